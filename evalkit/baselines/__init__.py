@@ -1,0 +1,1 @@
+"""Reference systems. They see inputs without gold for the split that they predict."""

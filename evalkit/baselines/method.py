@@ -1,0 +1,137 @@
+"""What a method is given, and what it gives back.
+
+A method is a module with a `Settings` struct and `train(job) -> Dater | Extractor`. One whose models can be saved
+also has `load(folder, job)`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import msgspec
+
+from evalkit.errors import ModelError, UsageError, unknown
+from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document, question_id
+from evalkit.tasks.submission import Prediction
+
+
+class Method(NamedTuple):
+    module: str
+    is_trained: bool = True
+    is_neural: bool = False
+
+
+METHODS = {
+    "majority": Method("dating.majority"),
+    "tfidf-lr": Method("dating.tfidf_lr"),
+    "svm-ngrams": Method("dating.svm_ngrams"),
+    "sbert-entities": Method("dating.sbert_entities", is_neural=True),
+    "ordinal-dater": Method("dating.ordinal"),
+    "empty": Method("qa.empty", is_trained=False),
+    "qa-zero-shot": Method("qa.per_question", is_trained=False, is_neural=True),
+    "qa-finetune": Method("qa.per_question", is_neural=True),
+    "qa-one-pass": Method("qa.one_pass", is_neural=True),
+    "oneie-style": Method("qa.oneie", is_neural=True),
+    "prompted": Method("qa.prompted", is_trained=False, is_neural=True),
+}
+
+
+def require_extra(extra: str, user: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ModelError(f'{user} needs the {extra} extra. In the folder of the kit, run: pip install ".[{extra}]"')
+
+
+def require_neural(user: str) -> None:
+    require_extra("neural", user, "torch", "transformers", "accelerate")
+
+
+def method_module(name: str) -> ModuleType:
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    if METHODS[name].is_neural:
+        require_neural(name)
+    return import_module(f"evalkit.baselines.{METHODS[name].module}")
+
+
+def checked_settings(method: str, settings: dict[str, Any]) -> Any:
+    """The method's `Settings`, from a recipe's table."""
+    shape = method_module(method).Settings
+    for name in settings:
+        if name not in shape.__struct_fields__:
+            raise unknown(f"{method} setting", name, shape.__struct_fields__)
+    try:
+        return msgspec.convert(settings, shape)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"A setting of {method} is wrong: {error}.") from None
+
+
+class BaseSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """A method's settings. Their values are in the recipes."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a training depends on. `task` is the task of the training documents."""
+
+    task: Task
+    settings: Any
+    model: str = ""
+    seed: int = 0
+    device: str = "auto"
+    train: Sequence[Document] = ()
+    unlabelled: Sequence[Document] = ()
+
+
+class Model(ABC):
+    device_name = "cpu"
+
+    @abstractmethod
+    def predict(self, task: Task, documents: Sequence[Document]) -> list[Prediction]: ...
+
+    def save(self, folder: Path) -> None:
+        raise NotImplementedError
+
+
+class Dater(Model):
+    @abstractmethod
+    def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
+        """The code of each text's label on the task's scale."""
+
+    def predict(self, task: Task, documents: Sequence[Document]) -> list[Prediction]:
+        scale, codes = task.dating_scale, self.codes(task, [document.text for document in documents])
+        return [Prediction(d.id, scale.label(int(code)), task.name) for d, code in zip(documents, codes, strict=True)]
+
+
+class Found(NamedTuple):
+    """A span of a text, in code points. `confidence` is None where the model gives none."""
+
+    start: int
+    end: int
+    confidence: float | None = None
+
+
+class Extraction(NamedTuple):
+    """The confident spans of one attribute in one text, the best first."""
+
+    spans: tuple[Found, ...] = ()
+    no_answer_probability: float | None = None
+
+
+class Extractor(Model):
+    @abstractmethod
+    def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]: ...
+
+    def predict(self, task: Task, documents: Sequence[Document]) -> list[Prediction]:
+        predictions = []
+        for document, found in zip(documents, self.extract([d.text for d in documents], task.questions), strict=True):
+            for attribute, (spans, probability) in found.items():
+                start, end = spans[0][:2] if spans else (None, None)
+                answer = document.text[start:end] if spans else ""
+                predictions.append(Prediction(question_id(document.id, attribute), answer, task.name, start, end, probability))
+        return predictions

@@ -1,0 +1,1 @@
+"""What all neural methods share: devices, pretrained models, and the training loop."""

@@ -1,0 +1,102 @@
+"""Devices, precision, pretrained models and batches."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from evalkit.errors import ModelError, UsageError
+
+
+def pick_device(name: str) -> torch.device:
+    """`auto` takes CUDA, then MPS, then the CPU. A device that is named and absent is an error, never a swap."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, is_there in present.items() if is_there)
+    kind, _, index = name.partition(":")
+    if kind not in present or (index and not index.isdecimal()):
+        raise UsageError(f'"{name}" is not a device; use auto, cpu, mps, cuda or cuda:N.')
+    if not present[kind] or (kind == "cuda" and int(index or 0) >= torch.cuda.device_count()):
+        raise ModelError(f"This machine has no {name} device that torch can use; try --device auto.")
+    return torch.device(f"cuda:{index or os.environ.get('LOCAL_RANK', 0)}" if kind == "cuda" else kind)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16. Emulated, it is many times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def device_name(device: torch.device) -> str:
+    return f"{device.type} ({'bf16' if has_bf16(device) else 'fp32'})"
+
+
+@contextmanager
+def memory_guard() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
+            raise
+        raise ModelError("Out of memory. Try a smaller --model, a smaller batch (--set batch=8), or another --device.") from None
+
+
+@contextmanager
+def computing(device: torch.device) -> Iterator[None]:
+    """Run a forward pass in the best precision that the device has."""
+    with memory_guard(), torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
+        yield
+
+
+def pretrained(kind: Any, name: str, **options: Any) -> Any:
+    """`kind.from_pretrained`, quietly, without running code from the model, and with a clear error."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        with memory_guard():
+            return kind.from_pretrained(name, trust_remote_code=False, **options)
+    except ModelError:
+        raise
+    except Exception as error:  # the hub's client raises errors of several libraries
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise ModelError(f'Cannot load the model "{name}": {cause} Give a hub name or a folder with --model.') from None
+
+
+def trained_model(kind: Any, name: str, purpose: str, **options: Any) -> Any:
+    """A model to be used as it comes, which therefore must not lack any weights."""
+    model, loaded = pretrained(kind, name, output_loading_info=True, **options)
+    if loaded["missing_keys"]:
+        raise ModelError(f'"{name}" was not trained for {purpose}, so its output would be random. Name another --model.')
+    return model
+
+
+def longest_input(tokenizer: Any, config: Any) -> int:
+    positions = getattr(config, "max_position_embeddings", 1 << 20)
+    return min(tokenizer.model_max_length, positions - 2 * ("roberta" in config.model_type or "camembert" in config.model_type))
+
+
+def length_batches(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+    """Positions in batches of like length, the longest first, sized to the device's caches."""
+    budget = 2048 if device.type == "cpu" else 32_768  # tokens
+    batches: list[list[int]] = []
+    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
+        if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > budget:
+            batches.append([])
+        batches[-1].append(position)
+    return batches
+
+
+def padded(rows: Sequence[Any], fill: int, device: torch.device) -> torch.Tensor:
+    matrix = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
+    for target, row in zip(matrix, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(matrix).to(device)
+
+
+def encoder_inputs(rows: Sequence[Any], pad: int | None, device: torch.device) -> dict[str, torch.Tensor]:
+    return {"input_ids": padded(rows, pad or 0, device), "attention_mask": padded([[1] * len(row) for row in rows], 0, device)}

@@ -1,0 +1,70 @@
+"""What a network must do to serve as an extractor, and the scoring of spans that the networks share."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import torch
+
+from evalkit.baselines.neural.loop import Count, LoopSettings
+from evalkit.baselines.neural.runtime import padded
+from evalkit.baselines.qa.windows import Window
+
+NEVER = -1e4  # the score of what cannot be an answer; finite, so that gradients stay numbers
+CANDIDATES = 24  # for each window and attribute
+
+Candidates = list[list[list[tuple[float, int, int]]]]  # window -> attribute -> (log-odds against no answer, first, last)
+
+
+class Settings(LoopSettings, frozen=True, kw_only=True):
+    length: Count = 256
+    overlap: int = 64
+    longest_answer: Count = 30  # tokens
+    threshold: float = 0.0  # the log-odds by which a span must beat "no answer"
+    freeze_embeddings: bool = False
+    attention_dropout: bool = True
+    word_dropout: float = 0.0  # qa-one-pass only
+    leave_out: str | None = None  # an attribute that training does not see
+    semi: Literal["none", "pretrain", "joint", "tri"] = "none"
+    unlabelled_size: Count | None = None
+    pretrain_epochs: Count = 5
+    rounds: Count = 1  # of tri-training
+
+
+class Network(torch.nn.Module):
+    """`body` is the pretrained model. `attributes` is None for a network that reads the question."""
+
+    attributes: list[str] | None = None
+    margin = float("inf")  # how far below the best span another may score and still be listed
+
+    def __init__(self, body: Any, settings: Settings) -> None:
+        super().__init__()
+        self.body, self.settings = body, settings
+
+    def loss(self, windows: list[Window]) -> torch.Tensor:
+        raise NotImplementedError
+
+    def candidates(self, windows: list[Window]) -> Candidates:
+        raise NotImplementedError
+
+    def layout(self) -> dict[str, Any]:
+        """The arguments, after the body and the settings, that build this network again."""
+        return {}
+
+
+def span_scores(start: torch.Tensor, end: torch.Tensor, windows: Sequence[Window], longest: int) -> torch.Tensor:
+    """From scores [window, attribute, token] of starts and ends, those of spans: [window, attribute, first, length - 1]."""
+    opens = padded([window.framed(window.tokens.opens) for window in windows], 0, start.device)
+    closes = padded([window.framed(window.tokens.closes) for window in windows], 0, start.device)
+    start, end = start.masked_fill(opens[:, None] == 0, NEVER), end.masked_fill(closes[:, None] == 0, NEVER)
+    return start[..., None] + torch.nn.functional.pad(end, (0, longest - 1), value=NEVER).unfold(-1, longest, 1)
+
+
+def best_spans(scores: torch.Tensor) -> Candidates:
+    """The best end for each start, and of those spans the best few."""
+    by_start, extra = scores.max(-1)
+    best, firsts = by_start.topk(min(CANDIDATES, by_start.shape[-1]))
+    lasts = firsts + extra.gather(-1, firsts)
+    return [
+        [[span for span in zip(*attribute, strict=True) if span[0] > NEVER / 2] for attribute in zip(*window, strict=True)]
+        for window in zip(best.tolist(), firsts.tolist(), lasts.tolist(), strict=True)
+    ]

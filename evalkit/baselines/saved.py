@@ -1,0 +1,51 @@
+"""Saved models: a folder of JSON and safetensors, which loads without running any code from it."""
+
+from pathlib import Path
+
+import msgspec
+
+from evalkit.baselines.method import Job, Model, checked_settings, method_module
+from evalkit.baselines.recipes import Recipe
+from evalkit.errors import EvalkitError, FileError, UsageError
+from evalkit.files.stored import FORMAT, read_stored, write_stored
+from evalkit.files.write import check_replaceable, new_folder
+from evalkit.tasks.definition import Corpus, Task
+from evalkit.tasks.submission import RunInfo
+
+MANIFEST = "model.json"
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """The file `model.json`: how the model was made, and the definition of the task that it learnt."""
+
+    format: int
+    run: RunInfo
+    task: str
+    corpus: Corpus
+
+
+def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
+    if not hasattr(method_module(recipe.method), "load"):
+        raise UsageError(f"{recipe.name} is a reference for scores only; ordinal-dater and qa-one-pass make models to use.")
+    if models > 1:
+        raise UsageError("These tasks need different models, and --save keeps one; run them one at a time.")
+    check_replaceable(folder, MANIFEST)
+
+
+def save_model(model: Model, task: Task, run: RunInfo, folder: Path) -> None:
+    with new_folder(folder, MANIFEST, replaces=("encoder", "weights.safetensors", "features.json", "heads.json")) as draft:
+        model.save(draft)
+        write_stored(draft / MANIFEST, Manifest(FORMAT, run, task.name, task.corpus))
+
+
+def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, RunInfo]:
+    manifest = read_stored(folder / MANIFEST, Manifest)
+    run = manifest.run
+    try:
+        task = Task(manifest.task, manifest.corpus.tasks[manifest.task], manifest.corpus, folder)
+        job = Job(task, checked_settings(run.method, run.settings), str(folder / "encoder"), run.seed, device)
+        return method_module(run.method).load(folder, job), task, run
+    except EvalkitError:
+        raise
+    except Exception as error:  # safetensors and torch each have errors of their own
+        raise FileError.at(folder, None, f"the model is damaged ({error}); copy or save it again") from None

@@ -1,0 +1,1 @@
+"""From sources and users' files to versioned splits."""

@@ -1,0 +1,59 @@
+"""Splitting by group, so that no document and no reprint of it is on both sides."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from evalkit.corpora.duplicates import clusters
+from evalkit.tasks.document import Document, hashed
+
+SHARES = {"train": 60.0, "dev": 10.0, "test": 30.0}
+
+Splits = dict[str, list[Document]]
+
+
+def split_documents(documents: Sequence[Document], shares: Mapping[str, float] = SHARES) -> Splits:
+    """Give each group, in hash order, to the split that is furthest below its share.
+
+    Documents without a group are grouped with their near-duplicates.
+    """
+    documents = sorted(documents, key=lambda document: hashed(document.id))
+    cluster_of = dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True))
+    groups: dict[str, list[Document]] = defaultdict(list)
+    leaders: dict[int, str] = {}
+    for document in documents:
+        key = document.group or leaders.setdefault(cluster_of[document.id], document.id)
+        groups[key].append(document if key == document.group_key else replace(document, group=key))
+    splits: Splits = {name: [] for name in shares}
+    largest_first = sorted(shares, key=lambda name: -shares[name])
+    for key in sorted(groups, key=hashed):
+        splits[min(largest_first, key=lambda name: len(splits[name]) / shares[name])] += groups[key]
+    return _without_repeats(splits, cluster_of)
+
+
+def without_repeats(splits: Splits) -> Splits:
+    """Drop from each split what repeats a text of an earlier one. Ids must differ across the splits."""
+    documents = [document for split in splits.values() for document in split]
+    return _without_repeats(splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True)))
+
+
+def _without_repeats(splits: Splits, cluster_of: dict[str, int]) -> Splits:
+    owner: dict[int, str] = {}
+    return {
+        name: sorted((d for d in split if owner.setdefault(cluster_of[d.id], name) == name), key=lambda d: hashed(d.id))
+        for name, split in splits.items()
+    }
+
+
+def few_shot(documents: Sequence[Document], size: int | None, seed: int) -> tuple[list[Document], list[Document]]:
+    """`size` documents, and the rest. For one seed the subsets are nested: 8 in 16 in 25."""
+    if size is None:
+        return list(documents), []
+    ordered = sorted(documents, key=lambda document: hashed(f"{seed}:{document.id}"))
+    return ordered[:size], ordered[size:]
+
+
+def opaque_id(text: str) -> str:
+    """An id that depends on the text alone: it tells nothing, and outlives a correction of the gold."""
+    return "d" + hashed(text)[:15]

@@ -1,0 +1,61 @@
+"""The SQuAD JSON format."""
+
+import re
+
+import msgspec
+
+from evalkit.errors import FileError
+from evalkit.files.source import Source
+from evalkit.tasks.document import Document, question_id
+
+
+class Answer(msgspec.Struct, gc=False, omit_defaults=True):
+    text: str
+    answer_start: int | None = None
+
+
+class Question(msgspec.Struct, gc=False, omit_defaults=True):
+    id: str | int
+    question: str = ""
+    answers: tuple[Answer, ...] | None = None
+    is_impossible: bool | None = None
+
+
+class Paragraph(msgspec.Struct, gc=False):
+    qas: tuple[Question, ...]
+    context: str = ""
+
+
+class Article(msgspec.Struct, gc=False):
+    paragraphs: tuple[Paragraph, ...]
+    title: str | int | None = None
+
+
+class Squad(msgspec.Struct):
+    data: list[Article]
+
+
+def is_squad(text: str) -> bool:
+    return bool(re.match(r"\s*\{", text)) and '"paragraphs"' in text and '"qas"' in text
+
+
+def read_squad(source: Source, text: str) -> Squad:
+    try:
+        return msgspec.json.decode(text, type=Squad)
+    except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise FileError.at(source.name, None, f"not SQuAD JSON: {error}") from None
+
+
+def encode_squad(documents: list[Document], questions: dict[str, str]) -> bytes:
+    """Documents with gold give their questions that have gold; the others give every question."""
+
+    def asked(document: Document) -> tuple[Question, ...]:
+        if document.answers is None:
+            return tuple(Question(question_id(document.id, name), text) for name, text in questions.items())
+        return tuple(
+            Question(question_id(document.id, name), questions[name], tuple(Answer(s.text, s.start) for s in spans), not spans)
+            for name, spans in document.answers.items()
+        )
+
+    articles = [Article((Paragraph(asked(document), document.text),), document.id) for document in documents]
+    return msgspec.json.encode({"version": "v2.0", "data": articles}) + b"\n"

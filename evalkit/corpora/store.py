@@ -1,0 +1,96 @@
+"""Loading a split: from the task's folder, or from the cache, which is filled on first use. Every load is verified."""
+
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+
+import msgspec
+
+from evalkit.errors import DataError, FileError
+from evalkit.files.source import read_source
+from evalkit.files.write import write_file
+from evalkit.notices import notify
+from evalkit.places import home
+from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document, encode_documents
+from evalkit.tasks.registry import TasksDir, get_task
+
+_DECODER = msgspec.json.Decoder(Document)
+
+
+def load_split(task: str | Task, split: str = "test", *, tasks_dir: TasksDir = None) -> list[Document]:
+    """A split's documents, with whatever gold this copy of the task has. Data is fetched on first use."""
+    task = get_task(task, tasks_dir)
+    return load_part(task, task.part(split))
+
+
+def load_part(task: Task, part: str) -> list[Document]:
+    documents = cached_part(task, part)
+    if documents is not None:
+        return documents
+    from filelock import FileLock
+
+    folder = part_path(task, part).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock", is_singleton=True):  # whoever waits here finds the work done
+        return cached_part(task, part) or _build(task, part)
+
+
+def cached_part(task: Task, part: str) -> list[Document] | None:
+    """The part if it is on disk and sound; None where a reader can still make it."""
+    path, expected = part_path(task, part), task.corpus.parts[part]
+    if not path.is_file():
+        if task.corpus.reader:
+            return None
+        raise DataError(expected.missing or f"{path} is missing; get the whole folder of {task.name} again.")
+    data = read_source(path).data.replace(b"\r\n", b"\n")  # git on Windows rewrites line ends
+    digest = sha256(data).hexdigest()
+    if expected.sha256 not in (None, digest):
+        if task.corpus.reader:
+            notify(f"{path} is damaged, and is made again.")
+            return None
+        fix = "A released split never changes: restore it, or make a new version with `evalkit task new --version`"
+        raise FileError.at(path, None, f"its digest is {digest}, but the task's is {expected.sha256}. {fix}")
+    try:
+        return _DECODER.decode_lines(data)
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise FileError.at(path, None, f"not a split ({error}); fetch or import it again") from None
+
+
+def part_path(task: Task, part: str) -> Path:
+    digest = task.corpus.parts[part].sha256
+    if task.corpus.reader:
+        return home() / task.folder.name / (f"{part}-{digest[:12]}.jsonl" if digest else f"{part}.jsonl")
+    return (task.folder / "splits" if digest else home() / task.folder.name) / f"{part}.jsonl"
+
+
+def fetch_data(task: str | Task, *, tasks_dir: TasksDir = None) -> dict[str, int | DataError]:
+    """Fetch every split of a task. Returns each one's size, or why a split that has no pinned digest is not to be had."""
+    task = get_task(task, tasks_dir)
+    sizes: dict[str, int | DataError] = {}
+    for split, part in task.definition.splits.items():
+        try:
+            sizes[split] = len(load_part(task, part))
+        except DataError as error:
+            if task.corpus.parts[part].sha256:
+                raise
+            sizes[split] = error
+    return sizes
+
+
+def _build(task: Task, part: str) -> list[Document]:
+    notify(f"Preparing {task.corpus.title} ({part}). Licence: {task.corpus.licence} {task.corpus.warning}".strip())
+    try:
+        parts: dict[str, list[Document]] = import_module(f"evalkit.corpora.readers.{task.corpus.reader}").read(task, part)
+    except (DataError, FileError, LookupError, ValueError) as error:
+        cause = error if isinstance(error, DataError) else f"The source is not {task.corpus.title} as pinned: {error}"
+        raise DataError(f"{task.corpus.parts[part].missing or ''} {cause}".strip()) from None
+    for name, documents in parts.items():
+        data, expected = encode_documents(documents), task.corpus.parts[name].sha256
+        if expected not in (None, digest := sha256(data).hexdigest()):
+            raise DataError(
+                f"{task.corpus.title} ({name}) is not the pinned data: expected the digest {expected}, got {digest}. "
+                "It was not kept. Check EVALKIT_MIRROR, or try again."
+            )
+        write_file(part_path(task, name), data)
+    return parts[part]

@@ -1,0 +1,1 @@
+"""One way in and one way out for files. Nothing here knows about tasks."""

@@ -1,0 +1,46 @@
+"""Rows as a text table, Markdown, CSV or LaTeX, in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+Cell = str | int | float | None
+
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "–": "--", "±": r"$\pm$",
+}  # fmt: skip
+_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?|-?")
+
+
+def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "table") -> str:
+    """`style` is `table`, `markdown`, `csv` or `latex`. The text ends with a newline."""
+    if style == "csv":
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([list(map(_inert, row)) for row in [header, *rows]])
+        return text.getvalue()
+    cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
+    is_numeric = [all(_NUMBER.fullmatch(row[n]) for row in cells[1:]) for n in range(len(header))]
+    if style == "latex":
+        head, *body = [" & ".join("".join(_LATEX.get(c, c) for c in cell) for cell in row) + r" \\" for row in cells]
+        columns = "".join("r" if numeric else "l" for numeric in is_numeric)
+        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+        return "\n".join([*lines, "\\end{tabular}\n"])
+    from tabulate import tabulate
+
+    if style == "markdown":
+        cells = [[markdown_text(cell) for cell in row] for row in cells]
+    align = ["right" if numeric else "left" for numeric in is_numeric] if rows else None
+    form = "pipe" if style == "markdown" else "simple"
+    return tabulate(cells[1:], cells[0], form, disable_numparse=True, colalign=align) + "\n"
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*<>|\[\]&]|\b_|_\b)", r"\\\1", text)
+
+
+def _inert(cell: Cell) -> Cell:
+    """A spreadsheet would run text that opens like a formula; an apostrophe keeps it text."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

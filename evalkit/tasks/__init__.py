@@ -1,0 +1,1 @@
+"""What a task is: its definition, its documents, and the shape of an answer to it."""

@@ -1,0 +1,127 @@
+"""The file `tasks.toml`, which defines a corpus and the tasks on it, and the `Task` that code works with."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from evalkit.errors import UsageError, unknown
+from evalkit.tasks.scale import Scale
+
+DEFINITION = "tasks.toml"
+CARD = "README.md"
+
+Kind = Literal["dating", "qa"]
+Normaliser = Literal["squad", "historical"]
+Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$", max_length=80)]
+
+
+class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A file of documents that serves as a split. One that users bring has no digest, and says how to bring it."""
+
+    documents: int | None = None
+    sha256: str | None = None
+    missing: str | None = None
+
+
+class TaskDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One task. `splits` maps each split to a part; `number` is the task's number in official run names."""
+
+    kind: Kind
+    version: Name
+    title: str
+    language: str
+    primary: str
+    splits: dict[Name, Name]
+    normaliser: Normaliser = "squad"
+    years: tuple[int, int] | None = None
+    step: Annotated[int, msgspec.Meta(ge=1)] = 1
+    periods: dict[str, tuple[int, int]] | None = None
+    number: int | None = None
+    same_genre: str | None = None  # the task that this one is the cross-genre twin of
+    shares: dict[str, float] | None = None  # how `data import` splits the data that users bring
+
+    def __post_init__(self) -> None:
+        if self.kind == "dating" and bool(self.years) == bool(self.periods):
+            raise ValueError("a dating task needs either `years` or `periods`")
+        spans = sorted(self.periods.values()) if self.periods else [self.years or (0, 0)]
+        if any(a > b for a, b in spans) or any(a[1] >= b[0] for a, b in pairwise(spans)):
+            raise ValueError("years must run forwards, and periods must not overlap")
+
+
+class Corpus(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """A corpus and its tasks. With a `reader` its parts are made from `sources`; without, they are in `splits/`."""
+
+    format: int
+    title: str
+    licence: str
+    citation: str = ""
+    warning: str = ""
+    reader: Annotated[str, msgspec.Meta(pattern=r"^[a-z_]+$")] | None = None
+    sources: dict[str, str] = {}
+    questions: dict[str, dict[str, str]] = {}  # language -> attribute -> question
+    aliases: dict[str, str] = {}  # other names of attributes in users' files
+    parts: dict[Name, Part]
+    tasks: dict[Name, TaskDefinition]
+
+    def __post_init__(self) -> None:
+        for name, task in self.tasks.items():
+            if absent := set(task.splits.values()) - set(self.parts):
+                raise ValueError(f"{name} uses the part {min(absent)}, which is not under `parts`")
+            if task.kind == "qa" and not self.questions.get(task.language):
+                raise ValueError(f"{name} needs its questions under `questions.{task.language}`")
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task: dating, with a `scale` of labels, or attribute QA, with a question for each attribute."""
+
+    name: str
+    definition: TaskDefinition = field(repr=False)
+    corpus: Corpus = field(repr=False)
+    folder: Path = field(repr=False)
+
+    @property
+    def kind(self) -> Kind:
+        return self.definition.kind
+
+    @property
+    def language(self) -> str:
+        return self.definition.language
+
+    @property
+    def questions(self) -> dict[str, str]:
+        return self.corpus.questions.get(self.language, {})
+
+    @property
+    def scale(self) -> Scale | None:
+        if self.definition.periods:
+            return Scale.of_periods(self.definition.periods)
+        return Scale.of_slices(*self.definition.years, self.definition.step) if self.definition.years else None
+
+    @property
+    def dating_scale(self) -> Scale:
+        if (scale := self.scale) is None:
+            raise UsageError(f"{self.name} is not a dating task.")
+        return scale
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether its data comes with the installation."""
+        return bool(self.corpus.reader) and not self.corpus.sources
+
+    @property
+    def card(self) -> str:
+        path = self.folder / CARD
+        return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+
+    def part(self, split: str) -> str:
+        if split not in self.definition.splits:
+            raise unknown(f"{self.name} split", split, self.definition.splits)
+        return self.definition.splits[split]
+
+    def siblings(self) -> list["Task"]:
+        """Every task on the same corpus, this one included."""
+        return [Task(name, definition, self.corpus, self.folder) for name, definition in self.corpus.tasks.items()]

@@ -1,0 +1,53 @@
+"""Finding tasks: the built-in ones, and an organiser's own."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalkit.errors import FileError, UsageError, unknown
+from evalkit.files.source import PathLike
+from evalkit.files.stored import read_stored
+from evalkit.places import bundled
+from evalkit.tasks.definition import DEFINITION, Corpus, Task
+
+TasksDir = PathLike | Sequence[PathLike] | None
+
+
+def read_tasks(folder: PathLike) -> list[Task]:
+    """The tasks that one folder defines."""
+    path = Path(folder) / DEFINITION
+    if not path.is_file():
+        raise FileError.at(folder, None, f"this is not a task's folder: it has no {DEFINITION}")
+    corpus = read_stored(path, Corpus)
+    return [Task(name, definition, corpus, path.parent) for name, definition in corpus.tasks.items()]
+
+
+def search_path(tasks_dir: TasksDir = None) -> list[Path]:
+    """The user's folders of tasks: `tasks_dir`, then those in `EVALKIT_TASKS`."""
+    given = [tasks_dir] if isinstance(tasks_dir, str | os.PathLike) else list(tasks_dir or [])
+    listed = filter(None, os.environ.get("EVALKIT_TASKS", "").split(os.pathsep))
+    return [Path(place).expanduser() for place in [*given, *listed]]
+
+
+def list_tasks(tasks_dir: TasksDir = None) -> list[Task]:
+    """Every task. A place is a task's folder or a folder of them; the first place that has a name wins."""
+    tasks: dict[str, Task] = {}
+    for place in [*search_path(tasks_dir), bundled("data_cards")]:
+        if not place.is_dir():
+            raise UsageError(f"{place} is not a folder; check --tasks-dir and EVALKIT_TASKS.")
+        found = [path for path in [place / DEFINITION, *sorted(place.glob(f"[!.]*/{DEFINITION}"))] if path.is_file()]
+        here: dict[str, Task] = {}
+        for task in (task for path in found for task in read_tasks(path.parent)):
+            if task.name not in here or task.folder.name == task.name:  # a task wins over its release beside it
+                here[task.name] = task
+        tasks = tasks | {name: task for name, task in here.items() if name not in tasks}
+    return list(tasks.values())
+
+
+def get_task(task: str | Task, tasks_dir: TasksDir = None) -> Task:
+    if isinstance(task, Task):
+        return task
+    tasks = {found.name: found for found in list_tasks(tasks_dir)}
+    if task not in tasks:
+        raise UsageError(f"{unknown('task', task, tasks)} For a task of your own, give --tasks-dir.")
+    return tasks[task]

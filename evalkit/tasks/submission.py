@@ -1,0 +1,68 @@
+"""A run: its predictions, and the record of how it was made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from evalkit.errors import Fault
+
+ABSENT: Any = msgspec.UNSET
+
+
+class Prediction(msgspec.Struct, gc=False):
+    """One line of a run, as it was written. It is checked when it meets its task."""
+
+    id: str
+    value: Any = ABSENT
+    task: str | None = None
+    start: Any = None
+    end: Any = None
+    no_answer_probability: Any = None
+    line: int = 0
+
+
+class Columns(tuple[str, ...]):
+    """The value of a row that gives a label at several granularities, as official DaDoEval runs may."""
+
+
+class RunInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """How a baseline made its predictions for one task."""
+
+    recipe: str
+    method: str
+    model: str | None = None
+    settings: dict[str, Any] = {}
+    seed: int = 0
+    split: str = "test"
+    train_task: str | None = None
+    train_split: str | None = None
+    train_size: int | None = None
+    train_labels: str | None = None
+    transductive: bool = False
+    device: str = "cpu"
+    train_seconds: float = 0.0
+    predict_seconds: float = 0.0
+    versions: dict[str, str] = {}
+
+
+class RunRecord(msgspec.Struct, frozen=True):
+    """The file `<run>.meta.json`. It speaks only for the run whose digest it holds."""
+
+    format: int
+    sha256: str
+    tasks: dict[str, RunInfo]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A run, for one task or several. `faults` are the lines that could not be read."""
+
+    name: str
+    predictions: list[Prediction]
+    info: dict[str, RunInfo] | None = None
+    faults: tuple[Fault, ...] = ()
+    title_lines: frozenset[int] = frozenset()  # lines that are a title, unless their first cell proves to be an id
+
+    def __repr__(self) -> str:
+        return f"Submission({self.name!r}, {len(self.predictions):,} predictions)"

@@ -1,5 +1,6 @@
 """The SQuAD JSON format."""
 
+import codecs
 import re
 
 import msgspec
@@ -35,14 +36,18 @@ class Squad(msgspec.Struct):
     data: list[Article]
 
 
-def is_squad(text: str) -> bool:
-    return bool(re.match(r"\s*\{", text)) and '"paragraphs"' in text and '"qas"' in text
-
-
-def read_squad(source: Source, text: str) -> Squad:
+def read_squad(source: Source, encoding: str) -> Squad | None:
+    """The file's articles, or None where it is some other kind of file."""
+    if source.is_zip:
+        return None
+    # Large files are parsed as the bytes that they are: as a str, one wide character would quadruple their size.
+    data = source.data.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else source.text(encoding).encode()
+    if not (re.match(rb"\s*\{", data) and b'"paragraphs"' in data and b'"qas"' in data):
+        return None
     try:
-        return msgspec.json.decode(text, type=Squad)
+        return msgspec.json.decode(data, type=Squad)
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        source.text(encoding)  # names the cause, if that is the encoding
         raise FileError.at(source.name, None, f"not SQuAD JSON: {error}") from None
 
 

@@ -1,12 +1,11 @@
 """The one way in: any file or collection of records, as numbered records."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Union
 
 from evalkit.errors import Fault, FileError
 from evalkit.files.json_records import Record, is_json, json_records
-from evalkit.files.source import PathLike, Source
+from evalkit.files.source import Source
 from evalkit.files.tables import Row, read_tables
 
 if TYPE_CHECKING:
@@ -14,10 +13,6 @@ if TYPE_CHECKING:
 
 InMemory = Union[Iterable[Mapping[str, Any]], Mapping[str, Any], "DataFrame"]
 Records = Iterator[tuple[int, Record]]
-
-
-def is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
 
 
 def file_records(
@@ -49,7 +44,7 @@ def file_records(
             yield line, record
 
 
-def memory_records(items: InMemory | PathLike, value_key: str) -> Records:
+def memory_records(items: InMemory, value_key: str) -> Records:
     """Yield (number, record) from dicts, a DataFrame or an `{id: value}` mapping."""
     rows: Any = items
     if hasattr(rows, "to_dict"):

@@ -1,0 +1,13 @@
+"""The baseline that always gives the commonest training label."""
+
+from statistics import mode
+
+from evalkit.baselines.dating.classifier import Classifier, training_codes
+from evalkit.baselines.method import BaseSettings, Job
+
+Settings = BaseSettings
+
+
+def train(job: Job) -> Classifier:
+    commonest = mode(sorted(training_codes(job, least=1).tolist()))
+    return Classifier(job.task, lambda texts: [commonest] * len(texts))

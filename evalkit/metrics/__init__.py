@@ -1,0 +1,1 @@
+"""Metrics as pure functions: from items to statistics, and from their sums to a number."""

@@ -1,0 +1,133 @@
+"""Results and comparisons as a table, JSON, Markdown, LaTeX or CSV."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from evalkit.files.render import Cell, markdown_text, render
+from evalkit.files.stored import json_bytes
+from evalkit.scoring.result import Breakdown, Result, figure, marks
+
+if TYPE_CHECKING:
+    from evalkit.scoring.compare import Comparison
+
+FORMATS = ("table", "json", "markdown", "latex", "csv")
+WIDTH = 80
+SUMMARY = {"dating": ("macro_f1", "accuracy", "date_error", "within_5"), "qa": ("f1", "exact", "HasAns_f1", "empty_f1")}
+
+
+def report(results: Sequence[Result], format: str = "table", *, by: Collection[str] = (), confusion: bool = False) -> str:
+    """`by` and `confusion` add those tables. JSON always has all that the results hold."""
+    if format == "json":
+        return json_bytes(results).decode()
+    if format == "csv":
+        return _csv(results, by, confusion)
+    parts = [] if format == "table" else [summary(results, format)]
+    for result in results:
+        if format == "table":
+            parts.append(_full(result))
+        title = "" if format == "table" else _caption(f"{result.run} on {result.task}", format)
+        parts += [title + _breakdown(name, result.breakdowns[name], format) for name in by]
+        if confusion and result.confusion:
+            parts.append(title + _confusion(result, format))
+    return "\n".join(parts)
+
+
+def summary(results: Sequence[Result], format: str = "table") -> str:
+    """A row for each result, and a table for each primary metric."""
+    tables = []
+    for primary in dict.fromkeys(result.primary for result in results):
+        chosen = [result for result in results if result.primary == primary]
+        others = [name for name in SUMMARY["qa" if chosen[0].confusion is None else "dating"] if name != primary]
+        others = others[:1] if format == "table" else others
+        rows = [
+            [r.task, _marked(r), figure(primary, r.value), interval_text(primary, r.intervals.get(primary)), *(figure(n, r.metrics[n]) for n in others)]
+            for r in chosen
+        ]
+        tables.append(render(["task", "run", primary, "95% interval", *others], rows, format))
+    return "\n".join(tables)
+
+
+def interval_text(metric: str, interval: tuple[float, float] | None) -> str:
+    return " to ".join(figure(metric, end) for end in interval) if interval else ""
+
+
+def range_text(bounds: tuple[int, int]) -> str:
+    return f"{bounds[0]}-{bounds[1]}"
+
+
+def _marked(result: Result) -> str:
+    return f"{result.run} (transductive)" if result.info and result.info.transductive else result.run
+
+
+def _caption(text: str, format: str) -> str:
+    text = " ".join(text.split())
+    return f"% {text}\n" if format == "latex" else f"{markdown_text(text)}\n\n" if format == "markdown" else _folded(text)
+
+
+def _folded(text: str) -> str:
+    from textwrap import fill
+
+    return (text if len(text) <= WIDTH else fill(text, WIDTH, break_on_hyphens=False)) + "\n"
+
+
+def _signature(signature: str) -> str:
+    return _folded(signature.replace("|", "| ")).replace("| ", "|")
+
+
+def _full(result: Result) -> str:
+    rows = [[name, figure(name, value), interval_text(name, result.intervals.get(name))] for name, value in result.metrics.items()]
+    rows[0][0] += " (primary)"
+    notes = ", ".join([f"{result.split}, {result.n:,} items in {result.groups:,} groups", *marks(result.info)])
+    return _folded(f"{result.run}: {result.task} ({notes})") + render(["metric", "value", "95% interval"], rows) + _signature(result.signature)
+
+
+def _breakdown(name: str, breakdown: Breakdown, format: str) -> str:
+    columns = list(next(iter(breakdown.values())))
+    rows = [[key, *(cell_figure(name, column, row[column]) for column in columns)] for key, row in breakdown.items()]
+    return render([name, *columns], rows, format)
+
+
+def cell_figure(breakdown: str, column: str, value: float | None) -> str:
+    return figure("macro_f1" if (breakdown, column) == ("class", "f1") else column, value)  # a label's F1 is 0 to 1
+
+
+def _confusion(result: Result, format: str) -> str:
+    labels, matrix = list(result.breakdowns["class"]), result.confusion or {}
+    grid = render(["gold \\ predicted", *labels], [[gold, *(row.get(label, 0) for label in labels)] for gold, row in matrix.items()], format)
+    if format != "table" or grid.index("\n") <= WIDTH:
+        return grid
+    return render(["gold", "predicted", "n"], [[gold, *cell] for gold, row in matrix.items() for cell in row.items()])
+
+
+def _csv(results: Sequence[Result], by: Collection[str], confusion: bool) -> str:
+    """One long table at full precision, whatever is asked for."""
+    rows: list[list[Cell]] = []
+    for r in results:
+        cells: list[tuple[Cell, ...]] = [("", "", name, value, *r.intervals.get(name, (None, None))) for name, value in r.metrics.items()]
+        cells += [(name, key, *cell, None, None) for name in by for key, row in r.breakdowns[name].items() for cell in row.items()]
+        cells += [("confusion", key, *cell, None, None) for key, row in (r.confusion or {}).items() for cell in row.items() if confusion]
+        rows += [[r.run, r.task, *cell, "; ".join(marks(r.info)), r.signature] for cell in cells]
+    return render(["run", "task", "by", "row", "metric", "value", "low", "high", "marks", "signature"], rows, "csv")
+
+
+def report_comparisons(comparisons: Sequence["Comparison"], format: str = "table", *, items: bool = False) -> str:
+    """In JSON, one task gives an object and several give a list. `items` lists where two runs differ."""
+    if format == "json":
+        return json_bytes(comparisons[0] if len(comparisons) == 1 else comparisons).decode()
+    differences = [[c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or () if items]
+    listed = render(["task", "id", "gold", "a", "b", "better"], differences, format) if items else ""
+    if format == "csv":
+        pairs = [[c.task, c.metric, p.a, p.b, p.difference, p.p_value] for c in comparisons for p in c.pairs]
+        return listed or render(["task", "metric", "a", "b", "difference", "p_value"], pairs, format)
+    parts = []
+    for c in comparisons:
+        standings = [
+            [s.rank, range_text(s.rank_range), s.run + " (transductive)" * ("transductive" in s.marks), figure(c.metric, s.value), interval_text(c.metric, s.interval)]
+            for s in c.runs
+        ]
+        parts.append(_caption(c.task, format) + render(["rank", "range", "run", c.metric, "95% interval"], standings, format))
+        parts.append(render(["a", "b", "a - b", "p (corrected)"], [[p.a, p.b, figure(c.metric, p.difference), f"{p.p_value:.4f}"] for p in c.pairs], format))
+        if c.differences is not None and format == "table":
+            a, b = (sum(d.better == side for d in c.differences) for side in "ab")
+            parts.append(_folded(f"The runs differ on {len(c.differences):,} items: a is nearer the gold on {a:,}, b on {b:,}."))
+    return "\n".join([*parts, listed] if listed else parts)

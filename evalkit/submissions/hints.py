@@ -1,0 +1,54 @@
+"""Why ids do not match: the split, the task or the spelling that they do match."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from evalkit.corpora.store import cached_part
+from evalkit.errors import EvalkitError, quoted
+from evalkit.submissions.items import Items
+from evalkit.tasks.definition import Task
+from evalkit.tasks.submission import Prediction
+
+
+def _bare(key: str) -> str:
+    return key.replace("\\", "/").rpartition("/")[2]
+
+
+def _stem(key: str) -> str:
+    return _bare(key).casefold().removesuffix(".txt")
+
+
+SPELLINGS: dict[str, Callable[[str], str]] = {
+    "have a folder in front": _bare,
+    "lack or add .txt": lambda key: key.removesuffix(".txt"),
+    "differ in letter case": str.casefold,
+    "have lost or gained leading zeros": lambda key: key.lstrip("0"),
+    "differ in their folder and extension": _stem,
+    "lack or misname the :attribute": lambda key: key.rpartition(":")[0] or key,
+}
+
+
+def explain_unknown(strangers: list[Prediction], items: Items) -> str | None:
+    """One cause for all the ids that the items lack, if there is one."""
+    keys = [prediction.id for prediction in strangers]
+    lead = f"{len(keys):,} {'id is' if len(keys) == 1 else 'ids are'} not in {items.name} ({items.split})"
+    for cause, respell in SPELLINGS.items():
+        right = {respell(key): key for key in reversed(items.ids)}
+        if all(respell(key) in right for key in keys):
+            return f"{lead}, but {cause}: {quoted(keys[0])} is not written like {quoted(right[respell(keys[0])])}"
+    if items.task:
+        nearest_first = sorted(items.task.siblings(), key=lambda task: (task.name != items.name, task.scale != items.scale))
+        for task, split in splits_with(keys, nearest_first):
+            fix = f"--split {split}" if task.name == items.name else f"--task {task.name}"
+            return f"{lead}, but in the {split} split of {task.name}; give {fix}, or send the run for this one"
+    return None
+
+
+def splits_with(keys: list[str], tasks: Iterable[Task]) -> Iterator[tuple[Task, str]]:
+    """The splits on this machine that have all these ids. Nothing is downloaded for a hint."""
+    for task in tasks:
+        wanted = {key.rpartition(":")[0] for key in keys} if task.kind == "qa" else set(keys)
+        for split, part in task.definition.splits.items():
+            with suppress(EvalkitError):
+                if wanted <= {document.id for document in cached_part(task, part) or ()}:
+                    yield task, split

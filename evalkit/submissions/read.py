@@ -1,0 +1,133 @@
+"""A run from a file or from memory, in whatever shape it was saved."""
+
+import os
+import re
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from evalkit.errors import Fault, quoted
+from evalkit.files.records import InMemory, Records, file_records, first_key, memory_records
+from evalkit.files.source import PathLike, Source, read_source
+from evalkit.files.stored import read_stored
+from evalkit.files.tables import HEADER_WITHIN, Row, cell_text, key_of
+from evalkit.notices import notify
+from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, RunRecord, Submission
+
+RunLike = PathLike | Submission | InMemory
+
+ID_KEYS = ("id", "qid", "question_id", "doc_id", "document_id", "file", "filename", "file_name", "document", "doc")
+ANSWER_KEYS = ("prediction", "prediction_text", "predictions", "predicted", "pred")
+LABEL_KEYS = ("year", "class", "period", "slice", "decade", "date")  # a run may have several of these
+_VALUE_KEYS = {*ANSWER_KEYS, *LABEL_KEYS, "answer", "label", "start", "end"}
+
+
+class OfficialName(NamedTuple):
+    """What a name such as `1_team_2` says."""
+
+    number: int
+    team: str
+    run: str
+
+
+def official_name(name: str) -> OfficialName | None:
+    match = re.fullmatch(r"(\d)_(.+)_(?:run)?(\d+)(?:\.\w+)*", PurePosixPath(name.replace("\\", "/")).name)
+    return OfficialName(int(match[1]), match[2], match[3]) if match else None
+
+
+def record_path(run: PathLike) -> Path:
+    return Path(f"{run}.meta.json")
+
+
+def run_digest(data: bytes) -> str:
+    return sha256(data.replace(b"\r\n", b"\n")).hexdigest()  # git on Windows rewrites line ends
+
+
+def read_submission(run: RunLike, *, encoding: str = "utf-8") -> Submission:
+    """A run from a path (`-` is standard input), records, a DataFrame or an `{id: prediction}` mapping."""
+    if isinstance(run, Submission):
+        return run
+    if isinstance(run, str | os.PathLike):
+        stored = read_source(run)
+        return parse_submission(stored.unpacked(), encoding, _info(stored))
+    faults: list[Fault] = []
+    predictions = _predictions("<records>", memory_records(run, "prediction"), faults)
+    return Submission("<records>", predictions, None, tuple(faults))
+
+
+def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | None = None) -> Submission:
+    faults: list[Fault] = []
+    titles: set[int] = set()
+    records = file_records(
+        source, faults, encoding=encoding, value_key="prediction", is_header=_is_header,
+        without_header=lambda rows: _by_position(rows, titles),
+    )  # fmt: skip
+    predictions = _predictions(source.name, records, faults)
+    return Submission(source.name, predictions, info, tuple(faults), frozenset(titles))
+
+
+def _info(source: Source) -> dict[str, RunInfo] | None:
+    path = record_path(source.name)
+    if not path.is_file():
+        return None
+    record = read_stored(path, RunRecord)
+    if record.sha256 == run_digest(source.data):
+        return record.tasks
+    notify(f"{path} describes another file, and is not used.")
+    return None
+
+
+def _is_header(keys: list[str]) -> bool:
+    named = [key for key in keys if key and not key.startswith("unnamed")]
+    return len(named) > 1 and (named[0] in ID_KEYS or not (set(named).isdisjoint(ID_KEYS) or _VALUE_KEYS.isdisjoint(named)))
+
+
+def _by_position(rows: list[Row], titles: set[int]) -> Records:
+    """Rows without a known header: an id, then one to three labels."""
+    numbered = [cell for cell in rows[0].cells if cell]
+    if len(rows) > 1 and len(numbered) > 1 and numbered == list(map(str, range(len(numbered)))):
+        rows = rows[1:]  # pandas' header for columns without names
+    for row in rows[:HEADER_WITHIN]:
+        if any(map(str.strip, row.cells[1:])):
+            if _VALUE_KEYS.intersection(map(key_of, row.cells[1:])):
+                titles.add(row.line)  # a header, with a name of its own for the ids
+            break
+        titles.add(row.line)
+    body = [row.cells for row in rows if row.line not in titles]
+    used = [n for n in range(max(map(len, body), default=0)) if any(n < len(cells) and cells[n] for cells in body)] or [0]
+    if len(used) > 2 and all(cells[0] == str(n) for n, cells in enumerate(body)) and len({tuple(c[1:2]) for c in body}) == len(body):
+        used = used[1:]  # pandas' index
+    for line, cells in rows:
+        key, *values = (cells[n] if n < len(cells) else "" for n in used)
+        yield line, {"id": key, "prediction": Columns(values) if len(values) > 1 else "".join(values)}
+
+
+def _predictions(name: str, records: Records, faults: list[Fault]) -> list[Prediction]:
+    predictions = []
+    tasks: dict[str, str] = {}  # one string a task, not one a line
+    for line, record in records:
+        if type(record.get("id")) is not str or "prediction" not in record:
+            record = _standard(record)
+        key, task, get = record.get("id"), record.get("task") or None, record.get
+        if not isinstance(key, str) or not (key := key.strip()):
+            faults.append(Fault(name, line, f"{quoted(key)} is not an id" if key else 'the record has no "id"'))
+        elif task is not None and not isinstance(task, str):
+            faults.append(Fault(name, line, f"{quoted(task)} is not the name of a task"))
+        else:
+            task = task and tasks.setdefault(task, task.strip())
+            value, probability = get("prediction", ABSENT), get("no_answer_probability")
+            predictions.append(Prediction(key, value, task, get("start"), get("end"), probability, line))
+    return predictions
+
+
+def _standard(record: dict) -> dict:
+    """A record with its id and prediction under those names."""
+    record = {key_of(key): value for key, value in record.items()}
+    key = record.get(first_key(record, ID_KEYS) or "")
+    record["id"] = cell_text(key) if type(key) in (int, float) and key == key else key
+    # A table may hold the gold too, so a column that is called a prediction comes before `answer`, `label` or `year`.
+    names = [name for name in ANSWER_KEYS if name in record][:1] or [n for n in record if n.startswith(("pred_", "predicted_"))]
+    names = names or [name for name in ("answer", "label") if name in record][:1] or [n for n in LABEL_KEYS if n in record]
+    if values := [record[name] for name in names]:
+        record["prediction"] = values[0] if len(values) == 1 else Columns(map(cell_text, values))
+    return record

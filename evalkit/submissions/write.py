@@ -1,0 +1,40 @@
+"""Writing a run as JSON Lines, with the record of how it was made beside it."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evalkit.files.source import PathLike
+from evalkit.files.stored import FORMAT, write_stored
+from evalkit.files.write import write_file
+from evalkit.submissions.read import record_path, run_digest
+from evalkit.tasks.submission import ABSENT, Prediction, RunRecord, Submission
+
+
+def encode_submission(submission: Submission, *, offsets_only: bool = False) -> bytes:
+    return msgspec.json.Encoder().encode_lines(_line(prediction, offsets_only) for prediction in submission.predictions)
+
+
+def write_submission(submission: Submission, path: PathLike, *, offsets_only: bool = False) -> None:
+    """With `offsets_only`, the file holds no words of the corpus and no probabilities. A name in `.gz` is compressed."""
+    data = encode_submission(submission, offsets_only=offsets_only)
+    if Path(path).suffix == ".gz":
+        import gzip
+
+        data = gzip.compress(data, mtime=0)
+    write_file(path, data)
+    if submission.info and Path(path).is_file():
+        write_stored(record_path(path), RunRecord(FORMAT, run_digest(data), submission.info))
+
+
+def _line(prediction: Prediction, offsets_only: bool) -> dict[str, Any]:
+    line = {"task": prediction.task, "id": prediction.id} if prediction.task else {"id": prediction.id}
+    has_offsets = prediction.start is not None
+    if prediction.value is not ABSENT and not (offsets_only and has_offsets):
+        line["prediction"] = prediction.value
+    if has_offsets:
+        line |= {"start": prediction.start, "end": prediction.end}
+    if prediction.no_answer_probability is not None and not offsets_only:
+        line["no_answer_probability"] = prediction.no_answer_probability
+    return line

@@ -54,6 +54,22 @@ def few_shot(documents: Sequence[Document], size: int | None, seed: int) -> tupl
     return ordered[:size], ordered[size:]
 
 
+def folds(documents: Sequence[Document], count: int, seed: int = 0) -> list[int]:
+    """Each document's fold. Groups stay whole, and are dealt out in the order of their dates, so that folds are alike."""
+    dates = {document.group_key: document.years or (0, 0) for document in documents}
+    ordered = sorted(dates, key=lambda key: (dates[key], hashed(f"{seed}:{key}")))
+    fold_of = {key: number % count for number, key in enumerate(ordered)}
+    return [fold_of[document.group_key] for document in documents]
+
+
+def passage(document: Document, shortest: int = 70, longest: int = 600, seed: int = 0) -> str:
+    """A run of words from anywhere in the text. The default lengths, log-uniform, are those of letters."""
+    words, digest = document.text.split(" "), hashed(f"{seed}:{document.id}")
+    length = round(shortest * (longest / shortest) ** (int(digest[:4], 16) / 0xFFFF))
+    start = int(digest[4:12], 16) % max(len(words) - length + 1, 1)
+    return " ".join(words[start : start + length])
+
+
 def opaque_id(text: str) -> str:
     """An id that depends on the text alone: it tells nothing, and outlives a correction of the gold."""
     return "d" + hashed(text)[:15]

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from evalkit.errors import DataError, FileError
-from evalkit.files.source import read_source
+from evalkit.files.source import Source, read_source
 from evalkit.files.write import write_file
 from evalkit.notices import notify
 from evalkit.places import home
@@ -51,10 +51,14 @@ def cached_part(task: Task, part: str) -> list[Document] | None:
             return None
         fix = "A released split never changes: restore it, or make a new version with `evalkit task new --version`"
         raise FileError.at(path, None, f"its digest is {digest}, but the task's is {expected.sha256}. {fix}")
+    return parse_part(Source(str(path), data))
+
+
+def parse_part(source: Source) -> list[Document]:
     try:
-        return _DECODER.decode_lines(data)
-    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
-        raise FileError.at(path, None, f"not a split ({error}); fetch or import it again") from None
+        return _DECODER.decode_lines(source.data)
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise FileError.at(source.name, None, f"not a split ({error}); fetch or import it again") from None
 
 
 def part_path(task: Task, part: str) -> Path:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Union
 
+import msgspec
+
 from evalkit.errors import Fault, FileError
 from evalkit.files.json_records import Record, is_json, json_records
 from evalkit.files.source import Source
@@ -11,7 +13,7 @@ from evalkit.files.tables import Row, read_tables
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-InMemory = Union[Iterable[Mapping[str, Any]], Mapping[str, Any], "DataFrame"]
+InMemory = Union[Iterable[Mapping[str, Any] | msgspec.Struct], Mapping[str, Any], "DataFrame"]
 Records = Iterator[tuple[int, Record]]
 
 
@@ -45,7 +47,7 @@ def file_records(
 
 
 def memory_records(items: InMemory, value_key: str) -> Records:
-    """Yield (number, record) from dicts, a DataFrame or an `{id: value}` mapping."""
+    """Yield (number, record) from dicts, structs, a DataFrame or an `{id: value}` mapping."""
     rows: Any = items
     if hasattr(rows, "to_dict"):
         frame = rows.reset_index() if rows.index.name else rows
@@ -53,6 +55,8 @@ def memory_records(items: InMemory, value_key: str) -> Records:
     elif isinstance(rows, Mapping):
         rows = ({"id": key, value_key: value} for key, value in rows.items())
     for number, row in enumerate(rows, 1):
+        if isinstance(row, msgspec.Struct):
+            row = msgspec.to_builtins(row)
         if not isinstance(row, Mapping):
             raise FileError.at("<records>", number, f'expected a record such as {{"id": ..., "{value_key}": ...}}')
         yield number, dict(row)

@@ -15,10 +15,11 @@ _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?|-?")
 
 
 def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "table") -> str:
-    """`style` is `table`, `markdown`, `csv` or `latex`. The text ends with a newline."""
-    if style == "csv":
+    """`style` is `table`, `markdown`, `csv`, `tsv` or `latex`. The text ends with a newline."""
+    if style in ("csv", "tsv"):
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([list(map(_inert, row)) for row in [header, *rows]])
+        writer = csv.writer(text, delimiter="," if style == "csv" else "\t", lineterminator="\n")
+        writer.writerows(map(_inert, row) for row in [header, *rows] if row)
         return text.getvalue()
     cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
     is_numeric = [all(_NUMBER.fullmatch(row[n]) for row in cells[1:]) for n in range(len(header))]
@@ -43,4 +44,5 @@ def markdown_text(text: str) -> str:
 def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that opens like a formula; an apostrophe keeps it text."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    cell = re.sub(r"\r\n?", "\n", cell) if isinstance(cell, str) else cell  # the csv module does not quote a bare CR
     return f"'{cell}" if is_formula else cell

@@ -10,12 +10,13 @@ import numpy as np
 
 from evalkit.errors import DataError, UsageError, unknown
 from evalkit.metrics.base import VERSION, Array
-from evalkit.metrics.dating import DATING_METRICS, class_counts, class_scores, dating_outcomes
-from evalkit.metrics.qa import Answers, best_threshold, qa_metrics
+from evalkit.metrics.dating import class_counts, class_scores, dating_outcomes
+from evalkit.metrics.qa import Answers, best_threshold
 from evalkit.metrics.resample import FEW_GROUPS, RESAMPLES, Blocks
-from evalkit.scoring.result import Breakdown, Result
+from evalkit.scoring.result import Breakdown, Result, metrics_of, ranking_metrics
 from evalkit.submissions.items import Items
 from evalkit.submissions.match import Matched
+from evalkit.tasks.definition import Kind
 
 BREAKDOWNS = ("attribute", "class", "length")
 LENGTH_BINS = 4
@@ -27,14 +28,11 @@ class Evaluator:
             fix = "Check the run with `evalkit validate`, or score a run for dev with --split dev"
             raise DataError(f"This copy of {items.name} has no gold for {items.split}. {fix}.")
         self.items, self.blocks = items, Blocks(items.groups, resamples, seed)
-        self.metrics = DATING_METRICS if items.scale else qa_metrics(items.normaliser)
+        kind: Kind = "dating" if items.scale else "qa"
+        self.metrics, self.ranking_metrics = metrics_of(kind, items.normaliser), ranking_metrics(kind, items.normaliser)
         self._answers = Answers(items.answers or (), items.normaliser, items.language)
         if items.primary not in self.ranking_metrics:
             raise unknown(f"metric that can rank {items.name},", items.primary, self.ranking_metrics)
-
-    @property
-    def ranking_metrics(self) -> list[str]:
-        return [name for name, metric in self.metrics.items() if metric.better]
 
     def outcomes(self, matched: Matched) -> Any:
         if self.items.scale:

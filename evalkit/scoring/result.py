@@ -7,6 +7,7 @@ import msgspec
 from evalkit.metrics.base import Metric
 from evalkit.metrics.dating import DATING_METRICS
 from evalkit.metrics.qa import qa_metrics
+from evalkit.tasks.definition import Kind, Normaliser
 from evalkit.tasks.submission import RunInfo
 
 ALL_METRICS: dict[str, Metric] = DATING_METRICS | qa_metrics("squad") | qa_metrics("historical")
@@ -41,6 +42,14 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
+
+
+def metrics_of(kind: Kind, normaliser: Normaliser) -> dict[str, Metric]:
+    return DATING_METRICS if kind == "dating" else qa_metrics(normaliser)
+
+
+def ranking_metrics(kind: Kind, normaliser: Normaliser) -> list[str]:
+    return [name for name, metric in metrics_of(kind, normaliser).items() if metric.better]
 
 
 def figure(name: str, value: float | None) -> str:

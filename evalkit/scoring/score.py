@@ -1,6 +1,6 @@
 """Scoring runs against a task or a gold file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,13 +12,14 @@ from evalkit.metrics.resample import RESAMPLES
 from evalkit.scoring.evaluator import Evaluator
 from evalkit.scoring.gold_file import read_gold
 from evalkit.scoring.result import Result
-from evalkit.submissions.items import Items
+from evalkit.submissions.items import Items, task_items
 from evalkit.submissions.match import Matched, match
 from evalkit.submissions.read import RunLike, read_submission
 from evalkit.submissions.validate import Validation, Validator
 from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir
-from evalkit.tasks.submission import Columns, Submission
+from evalkit.tasks.submission import Columns, Prediction, Submission
 
 
 class Scorer:
@@ -86,6 +87,13 @@ def score(
 ) -> list[Result]:
     """Score a run: a path, records, a DataFrame or a `Submission`. `options` are those of `Scorer`."""
     return Scorer(task, **options).score(run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh)
+
+
+def score_documents(predictions: list[Prediction], task: Task, documents: Sequence[Document], split: str = "train") -> Result:
+    """Score predictions for documents in memory that are no whole split, such as folds."""
+    items = task_items(task, split, documents)
+    (matched,) = Validation.of([match(Submission("<records>", predictions), predictions, items)], ()).checked()
+    return Evaluator(items).result(matched)
 
 
 def _has_column(submission: Submission, items: Items) -> bool:

@@ -1,0 +1,1 @@
+"""An organiser's own task: making it, checking it, and releasing it."""

@@ -1,0 +1,160 @@
+"""From a corpus to a task."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalkit.authoring.folder import write_folder
+from evalkit.corpora.labelling import answered_documents, dated_documents
+from evalkit.corpora.splits import SHARES, Splits, opaque_id, split_documents
+from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
+from evalkit.errors import FileError, UsageError, some, unknown
+from evalkit.files.render import markdown_text, render
+from evalkit.files.source import PathLike
+from evalkit.files.stored import FORMAT
+from evalkit.files.tables import key_of
+from evalkit.files.write import new_folder, write_file
+from evalkit.notices import notify
+from evalkit.scoring.result import ranking_metrics
+from evalkit.tasks.definition import DEFINITION, Corpus, Part, Task, TaskDefinition
+from evalkit.tasks.document import Document
+from evalkit.tasks.registry import list_tasks, read_tasks
+from evalkit.tasks.scale import Scale
+
+UNSTATED = "not stated."
+_SIZES = re.compile(r"(?s)## Sizes\n.*?(?=\n## |\Z)")
+
+
+def new_task(
+    folder: PathLike,
+    kind: str,
+    source: DocumentsLike,
+    *,
+    step: int = 1,
+    periods: Mapping[str, tuple[int, int]] | None = None,
+    questions: Mapping[str, str] | None = None,
+    title: str | None = None,
+    language: str = "en",
+    licence: str | None = None,
+    metric: str | None = None,
+    shares: Sequence[float] = tuple(SHARES.values()),
+    version: str = "1",
+    keep_ids: bool = False,
+    **layout: Any,
+) -> Task:
+    """Write a task, named after its folder. A folder that has the task takes a new `version`, and keeps the old one.
+
+    Dating is by years, by slices of `step` years, or by `periods`. `layout` takes the fields of `Layout`.
+    """
+    folder = Path(folder)
+    name, earlier = folder.resolve().name, _earlier(folder, version)
+    if any(task.name == name and task.folder.parent.name == "data_cards" for task in list_tasks()):
+        raise UsageError(f"{name} is a built-in task; give the folder another name.")
+    if len(shares) != len(SHARES) or min(shares) < 0 or not shares[0] or not shares[-1]:
+        raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")
+    collection = read_collection(source, Layout(**layout), find_labels=True)
+    fields: dict[str, Any] = {"kind": kind, "version": version, "title": title or name, "language": language}
+    asked, source_ids = {}, {}
+    if kind == "dating":
+        documents = dated_documents(collection, Scale.of_periods(dict(periods)) if periods else None)
+        first, last = min(d.years[0] for d in documents if d.years), max(d.years[1] for d in documents if d.years)
+        fields |= {"periods": dict(periods)} if periods else {"years": (first - first % step, last), "step": step}
+        fields["primary"] = metric or ("macro_f1" if periods or step > 1 else "date_error")
+        if not keep_ids:
+            documents, source_ids = _with_opaque_ids(documents)
+    else:
+        given = {key_of(attribute): question for attribute, question in (questions or {}).items()}
+        documents = answered_documents(collection, {attribute: attribute for attribute in given} or None)
+        found = dict.fromkeys(attribute for document in documents for attribute in document.answers or ())
+        if absent := [attribute for attribute in given if attribute not in found]:
+            raise unknown("attribute with gold", absent[0], found)
+        asked = {language: given or {a: collection.questions.get(a) or f"What is the {a.replace('_', ' ')}?" for a in found}}
+        fields |= {"primary": metric or "f1", "normaliser": "historical"}
+    splits = split_documents(documents, {split: share for split, share in zip(SHARES, shares, strict=True) if share})
+    fields["splits"] = {split: split for split in splits}
+    corpus = _corpus(name, fields, asked, licence, earlier)
+    task = Task(name, corpus.tasks[name], corpus, folder)
+    if task.definition.primary not in (usable := ranking_metrics(task.kind, task.definition.normaliser)):
+        raise unknown("ranking metric", task.definition.primary, usable)
+    splits = _scorable(task, splits, collection.name)
+    if dropped := len(documents) - sum(map(len, splits.values())):
+        notify(f"{dropped:,} documents are left out of dev and test: they repeat another split's text, or their dates fit no one label.")
+    with new_folder(folder, DEFINITION, replaces=("splits", "source-ids.csv")) as draft:
+        if earlier:
+            shutil.copytree(folder, draft / "versions" / earlier.definition.version, ignore=shutil.ignore_patterns("versions", ".*"))
+            if (folder / "versions").is_dir():
+                shutil.copytree(folder / "versions", draft / "versions", dirs_exist_ok=True)
+        write_folder(draft, corpus, splits, _card(task, splits, earlier))
+        if source_ids:
+            write_file(draft / "source-ids.csv", render(["id", "source_id"], list(source_ids.items()), "csv"))
+    return read_tasks(folder)[0]
+
+
+def _earlier(folder: Path, version: str) -> Task | None:
+    if not (folder / DEFINITION).is_file():
+        return None
+    task = read_tasks(folder)[0]
+    if task.definition.version == version or (folder / "versions" / version).exists():
+        raise FileError.at(folder, None, f"it already has version {version}, which never changes; give another --version for a correction")
+    return task
+
+
+def _corpus(name: str, fields: dict[str, Any], questions: dict[str, dict[str, str]], licence: str | None, earlier: Task | None) -> Corpus:
+    """The definition, checked as one read from a file is. A new version keeps what the organiser wrote in the last."""
+    kept = msgspec.to_builtins(earlier.corpus) if earlier else {"title": fields["title"], "licence": UNSTATED}
+    if earlier and fields["title"] == name:
+        fields["title"] = earlier.definition.title
+    parts = dict.fromkeys(fields["splits"], msgspec.to_builtins(Part()))
+    content = kept | {"format": FORMAT, "questions": questions, "parts": parts, "tasks": {name: fields}}
+    try:
+        msgspec.convert(fields, TaskDefinition)
+        return msgspec.convert(content | ({"licence": licence} if licence else {}), Corpus)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"The task cannot be defined so: {error}. Names and versions are letters, digits, dots and dashes.") from None
+
+
+def _with_opaque_ids(documents: list[Document]) -> tuple[list[Document], dict[str, str]]:
+    """A user's ids often hold the year."""
+    copies, renamed, source_ids = Counter[str](), [], {}
+    for document in sorted(documents, key=lambda document: document.id):
+        renamed.append(replace(document, id=opaque_id(document.text + "\0" * copies[document.text])))
+        source_ids[renamed[-1].id] = document.id
+        copies[document.text] += 1
+    return renamed, source_ids
+
+
+def _scorable(task: Task, splits: Splits, source: str) -> Splits:
+    """A document dated across two labels can teach, but cannot be scored."""
+    if scale := task.scale:
+        outside = sorted({d.year for split in splits.values() for d in split if d.year is not None and scale.code_of_years((d.year, d.year)) is None})
+        if outside:
+            raise FileError.at(source, None, f"the years {some(outside)} are in no period; widen --period")
+        splits = {
+            name: [d for d in split if name == "train" or scale.code_of_years(d.years or (0, 0)) is not None]
+            for name, split in splits.items()
+        }
+    if empty := [name for name, split in splits.items() if not split]:
+        raise FileError.at(source, None, f"there are too few distinct documents or groups to fill {empty[0]}; add some, or change --shares")
+    return splits
+
+
+def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
+    rows = [[name, len(split), len({d.group_key for d in split}), sum(len(d.text.split()) for d in split)] for name, split in splits.items()]
+    sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{render(['split', 'documents', 'groups', 'words'], rows, 'markdown')}"
+    if earlier and earlier.card:
+        return _SIZES.sub(lambda _: sizes, earlier.card)
+    scale = task.scale
+    asks = f"Date each document: {scale.labels[0]} to {scale.labels[-1]}." if scale else f"Find in each document: {', '.join(task.questions)}."
+    return (
+        f"# {markdown_text(task.definition.title)}\n\n{markdown_text(asks)} Ranked by `{task.definition.primary}`.\n\n"
+        f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: {markdown_text(task.corpus.licence)}\n- Labelled by: {UNSTATED}\n"
+        f"- Content warning: {UNSTATED}\n\n{sizes}\n## Split rule\n\nWhole groups go to the splits in the order of their hashes. "
+        "Documents without a group are grouped with their near-duplicates, and what repeats an earlier split is dropped.\n\n"
+        f"## Known flaws\n\n{UNSTATED.capitalize()}\n"
+    )

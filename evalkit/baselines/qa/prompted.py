@@ -1,0 +1,60 @@
+"""Prompting a sequence-to-sequence model, and mapping what it says back into the text (Borenstein et al. 2023, A.3)."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Found, Job
+from evalkit.baselines.neural.generate import Generator
+from evalkit.baselines.neural.loop import Count
+from evalkit.baselines.neural.runtime import device_name
+from evalkit.baselines.qa.windows import stretches, tokenise
+from evalkit.corpora.align import Aligner
+from evalkit.errors import UsageError
+
+
+class Settings(BaseSettings, frozen=True, kw_only=True):
+    prompt: str
+    mapping: Literal["exact", "fuzzy"]
+    length: Count  # tokens of text in one prompt
+    overlap: int
+    longest_answer: Count
+    parameters: dict[str, float] = {}  # of models so large that they are better refused unseen
+
+
+class Prompted(Extractor):
+    def __init__(self, job: Job) -> None:
+        self.settings: Settings = job.settings
+        if "{context}" not in self.settings.prompt or "{question}" not in self.settings.prompt:
+            raise UsageError("The prompt needs both {context} and {question}.")
+        self.generate = Generator(job.model, job.device, self.settings.parameters.get(job.model))
+        self.device_name = device_name(self.generate.device)
+
+    def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
+        """In a long text, the first window whose output maps into it gives the answer."""
+        settings = self.settings
+        asked = [
+            (number, name, int(tokens.starts[first]), tokens.text[tokens.starts[first] : tokens.ends[stop - 1]])
+            for number, tokens in enumerate(tokenise(self.generate.tokenizer, texts))
+            for first, stop in stretches(len(tokens.ids), settings.length, settings.overlap)
+            for name in questions
+        ]
+        prompts = [settings.prompt.replace("{question}", questions[name]).replace("{context}", context) for _, name, _, context in asked]
+        rows = [dict.fromkeys(questions, Extraction()) for _ in texts]
+        for (number, name, offset, context), output in zip(asked, self.generate(prompts, settings.longest_answer), strict=True):
+            if not rows[number][name].spans and (found := map_back(output, context, settings.mapping)):
+                rows[number][name] = Extraction((Found(offset + found.start, offset + found.end),))
+        return rows
+
+
+def map_back(output: str, context: str, mapping: str) -> Found | None:
+    """Where the output stands in the text: verbatim or, with `fuzzy`, nearly so. Nowhere is no answer."""
+    if output and output in context:
+        span = Aligner(context).find(output)  # a whole word is preferred to a part of one
+        start = span.start if span and span.start is not None and span.text == output else context.index(output)
+        return Found(start, start + len(output))
+    span = Aligner(context).find_fuzzy(output) if mapping == "fuzzy" else None
+    return Found(span.start, span.start + len(span.text)) if span and span.start is not None else None
+
+
+def train(job: Job) -> Prompted:
+    return Prompted(job)

@@ -1,0 +1,75 @@
+"""Data in and out: importing a user's copy of a corpus, and exporting a split."""
+
+from typing import Any
+
+from evalkit.corpora.labelling import answered_documents
+from evalkit.corpora.splits import split_documents
+from evalkit.corpora.squad import encode_squad
+from evalkit.corpora.store import load_split, part_path
+from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
+from evalkit.errors import FileError, UsageError
+from evalkit.files.render import Cell, render
+from evalkit.files.tables import key_of
+from evalkit.files.write import write_file
+from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document, encode_documents, without_gold
+from evalkit.tasks.registry import TasksDir, get_task
+
+
+def attribute_names(task: Task) -> dict[str, str]:
+    """Every name by which a user's file may call one of the task's attributes."""
+    asked = {key_of(question): name for questions in task.corpus.questions.values() for name, question in questions.items()}
+    return asked | task.corpus.aliases | {key_of(name): name for name in task.questions}
+
+
+def import_data(
+    source: DocumentsLike, task: str | Task, *, split: str | None = None, replace: bool = False, tasks_dir: TasksDir = None, **layout: Any
+) -> dict[str, int]:
+    """Store the user's own copy of a task's data, split by the task's rule or all in `split`. Returns the sizes."""
+    task = get_task(task, tasks_dir)
+    if task.definition.shares is None:
+        raise UsageError(f"{task.name} has data of its own. To make a task of your files, use `evalkit task new`.")
+    documents = answered_documents(read_collection(source, Layout(**layout), find_labels=True), attribute_names(task))
+    splits = split_documents(documents, {split: 1} if split else task.definition.shares)
+    store_splits(task, splits, replace)
+    return {name: len(documents) for name, documents in splits.items()}
+
+
+def store_splits(task: Task, splits: dict[str, list[Document]], replace: bool) -> None:
+    files = {part_path(task, task.part(name)): encode_documents(documents) for name, documents in splits.items()}
+    for path, data in files.items():
+        if not replace and path.is_file() and path.read_bytes() != data:
+            raise FileError.at(path, None, f"{task.name} already has other data here; give --replace to lose it")
+    for path, data in files.items():
+        write_file(path, data)
+
+
+def export_data(task: str | Task, split: str = "test", *, gold: bool = True, format: str = "jsonl", tasks_dir: TasksDir = None) -> bytes:
+    """A split as `jsonl`, `squad` or `tsv`. The TSV of a dating split's gold has DaDoEval's form: no header, no text."""
+    task = get_task(task, tasks_dir)
+    documents = load_split(task, split) if gold else without_gold(load_split(task, split))
+    if format == "jsonl":
+        return encode_documents(documents)
+    if format == "squad" and task.kind == "qa":
+        return encode_squad(documents, task.questions)
+    if format != "tsv":
+        raise UsageError(f"{task.name} cannot be exported as {format}; use jsonl or tsv, or squad for a QA task.")
+    if not any(document.has_gold for document in documents):
+        return render(["id", "text"], [[document.id, document.text] for document in documents], "tsv").encode()
+    if task.kind == "qa":
+        rows = [[d.id, d.text, *(_cell(d, name) for name in task.questions)] for d in documents]
+        return render(["id", "text", *task.questions], rows, "tsv").encode()
+    return render([], [_labels(task, document) for document in documents], "tsv").encode()
+
+
+def _cell(document: Document, attribute: str) -> str:
+    spans = (document.answers or {}).get(attribute)
+    return "(no gold)" if spans is None else "; ".join(span.text for span in spans)
+
+
+def _labels(task: Task, document: Document) -> list[Cell]:
+    """The id, the year, and the label at each of the corpus's coarser granularities."""
+    years, scales = document.years or (0, 0), dict.fromkeys(t.scale for t in task.siblings() if t.scale and not t.scale.is_years)
+    labels = [scale.label(code) for scale in scales if scale and (code := scale.code_of_years(years)) is not None]
+    dated: list[Cell] = [document.year] if document.year is not None else [] if labels else [f"{years[0]}-{years[1]}"]
+    return [document.id, *dated, *labels]

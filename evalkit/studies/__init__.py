@@ -1,0 +1,1 @@
+"""Studies: questions answered with the baselines and the scorer together."""

@@ -9,17 +9,18 @@ from evalkit.corpora.splits import Splits
 from evalkit.files.stored import write_stored
 from evalkit.files.write import write_file
 from evalkit.submissions.schema import submission_schema
-from evalkit.tasks.definition import CARD, DEFINITION, Corpus, Part, Task
+from evalkit.tasks.definition import CARD, DEFINITION, Corpus, Part, Task, TaskDefinition
 from evalkit.tasks.document import encode_documents
 
 
-def write_folder(folder: Path, corpus: Corpus, parts: Splits, card: str) -> None:
+def write_folder(folder: Path, corpus: Corpus, parts: Splits, card: str, tasks: dict[str, TaskDefinition] | None = None) -> None:
+    """`tasks` stand in place of the corpus's own."""
     digests = {}
     for name, documents in parts.items():
         data = encode_documents(documents)
         write_file(folder / "splits" / f"{name}.jsonl", data)
         digests[name] = Part(len(documents), sha256(data).hexdigest())
-    corpus = msgspec.structs.replace(corpus, parts=digests)
+    corpus = msgspec.structs.replace(corpus, parts=digests, tasks=tasks or corpus.tasks)
     write_stored(folder / DEFINITION, corpus)
     write_file(folder / CARD, card)
     for name, definition in corpus.tasks.items():

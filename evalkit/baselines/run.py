@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 
 from evalkit import __version__
 from evalkit.baselines.method import METHODS, Job, Model, checked_settings, method_module
-from evalkit.baselines.recipes import Recipe, get_recipe
+from evalkit.baselines.recipes import Recipe, get_recipe, list_recipes
 from evalkit.baselines.saved import check_savable, save_model
 from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
@@ -70,6 +70,14 @@ def run_baseline(
             predictions += model.predict(task, documents) if is_main_process() else []
             info[task.name] = msgspec.structs.replace(record, split=split, predict_seconds=round(time.perf_counter() - started, 2))
     return Submission(recipe.name, predictions, info)
+
+
+def run_quick(tasks: Sequence[str | Task] = (), *, tasks_dir: TasksDir = None, **options: Any) -> Iterator[Submission]:
+    """A run of each quick recipe on those of the tasks that it suits."""
+    chosen = [get_task(task, tasks_dir) for task in tasks] or [task for task in list_tasks() if task.is_embedded]
+    for recipe in list_recipes():
+        if recipe.quick and (suited := [task for task in chosen if task.kind == recipe.kind]):
+            yield run_baseline(recipe, suited, tasks_dir=tasks_dir, **options)
 
 
 def is_main_process() -> bool:

@@ -43,7 +43,7 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
     return documents
 
 
-def answered_documents(collection: Collection, attributes: Mapping[str, str] | None = None) -> list[Document]:
+def answered_documents(collection: Collection, attributes: Mapping[str, str] | None = None, *, keep_unanswered: bool = False) -> list[Document]:
     """`attributes` maps each accepted name to its attribute. Without it, every column with a value in the text is one.
 
     An empty cell is "no answer". A value that is not in the text leaves its question without gold.
@@ -66,7 +66,7 @@ def answered_documents(collection: Collection, attributes: Mapping[str, str] | N
     if not found:
         hint = f"; its columns {some(sorted(unused))} are not attributes of the task" if unused else ""
         raise FileError.at(collection.name, None, f"no attribute has a value that stands in its text{hint}")
-    if attributes is None:  # such as the shelf mark or the newspaper
+    if attributes is None and not keep_unanswered:  # such as the shelf mark or the newspaper
         unused |= {name for document in documents for name in document.answers or ()}.union(lost) - found
         documents = [msgspec.structs.replace(d, answers={k: v for k, v in (d.answers or {}).items() if k in found}) for d in documents]
     if unused:

@@ -24,7 +24,7 @@ def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "
     cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
     is_numeric = [all(_NUMBER.fullmatch(row[n]) for row in cells[1:]) for n in range(len(header))]
     if style == "latex":
-        head, *body = [" & ".join("".join(_LATEX.get(c, c) for c in cell) for cell in row) + r" \\" for row in cells]
+        head, *body = [" & ".join(map(latex_text, row)) + r" \\" for row in cells]
         columns = "".join("r" if numeric else "l" for numeric in is_numeric)
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
         return "\n".join([*lines, "\\end{tabular}\n"])
@@ -35,6 +35,10 @@ def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "
     align = ["right" if numeric else "left" for numeric in is_numeric] if rows else None
     form = "pipe" if style == "markdown" else "simple"
     return tabulate(cells[1:], cells[0], form, disable_numparse=True, colalign=align) + "\n"
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text if character.isprintable())
 
 
 def markdown_text(text: str) -> str:

@@ -49,7 +49,7 @@ def read_submission(run: RunLike, *, encoding: str = "utf-8") -> Submission:
         return run
     if isinstance(run, str | os.PathLike):
         stored = read_source(run)
-        return parse_submission(stored.unpacked(), encoding, _info(stored))
+        return parse_submission(stored.unpacked(), encoding, run_info(stored))
     faults: list[Fault] = []
     predictions = _predictions("<records>", memory_records(run, "prediction"), faults)
     return Submission("<records>", predictions, None, tuple(faults))
@@ -66,7 +66,7 @@ def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | N
     return Submission(source.name, predictions, info, tuple(faults), frozenset(titles))
 
 
-def _info(source: Source) -> dict[str, RunInfo] | None:
+def run_info(source: Source) -> dict[str, RunInfo] | None:
     path = record_path(source.name)
     if not path.is_file():
         return None

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from evalkit.errors import UsageError, unknown
+from evalkit.places import bundled
 from evalkit.tasks.scale import Scale
 
 DEFINITION = "tasks.toml"
@@ -106,6 +107,10 @@ class Task:
         if (scale := self.scale) is None:
             raise UsageError(f"{self.name} is not a dating task.")
         return scale
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder.resolve().parent == bundled("data_cards").resolve()
 
     @property
     def is_embedded(self) -> bool:

@@ -37,9 +37,13 @@ def whole_and_passages(name):
 def collections(documents, mix, shifted, random):
     """100 passages. A shifted collection has the same foreign words in each, as a genre has its formulas."""
     passages, codes = as_passages(documents), gold(documents)
-    chosen = np.concatenate([random.choice(np.flatnonzero(codes == c), n) for c, n in enumerate(random.permutation(mix))])
+    chosen = np.concatenate(
+        [random.choice(np.flatnonzero(codes == c), n) for c, n in enumerate(random.permutation(mix))]
+    )
     short = [d.text.split() for d in documents if len(d.text.split()) < 150 and d.earliest == 1943]
-    formulas = [" ".join(short[n][:40]) for n in random.choice(len(short), len(chosen))] if shifted else [""] * len(chosen)
+    formulas = (
+        [" ".join(short[n][:40]) for n in random.choice(len(short), len(chosen))] if shifted else [""] * len(chosen)
+    )
     return [f"{formula} {passages[n].text}" for formula, n in zip(formulas, chosen, strict=True)], codes[chosen]
 
 
@@ -49,7 +53,9 @@ def adaptation(folds, rounds):
         for name, mix in MIXES.items():
             random, scores = np.random.RandomState(0), []
             for model, documents in folds:
-                variants = [model.settings] + [msgspec.structs.replace(model.settings, adapt=True, adapt_rounds=n) for n in rounds]
+                variants = [model.settings] + [
+                    msgspec.structs.replace(model.settings, adapt=True, adapt_rounds=n) for n in rounds
+                ]
                 for _ in range(DRAWS):
                     texts, truth = collections(documents, mix, shifted, random)
                     predictions = [dataclasses.replace(model, settings=s).codes(TASK, texts) for s in variants]
@@ -60,7 +66,9 @@ def adaptation(folds, rounds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, nargs="+", default=[0, get_recipe("ordinal-dater-adapted").settings["adapt_rounds"]])
+    parser.add_argument(
+        "--rounds", type=int, nargs="+", default=[0, get_recipe("ordinal-dater-adapted").settings["adapt_rounds"]]
+    )
     rounds = parser.parse_args().rounds
     svm, _ = whole_and_passages("svm-ngrams")
     ordinal, models = whole_and_passages("ordinal-dater")

@@ -15,7 +15,7 @@ _MODULES = {
     "baselines.apply": ["predict"],
     "baselines.recipes": ["list_recipes"],
     "baselines.run": ["run_baseline"],
-    "board.build": ["build_board", "verify_board"],
+    "board.build": ["build_board", "check_board", "verify_board"],
     "board.demo": ["demo"],
     "board.entries": ["add_runs"],
     "board.rules": ["init_board"],
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from evalkit.baselines.recipes import list_recipes as list_recipes
     from evalkit.baselines.run import run_baseline as run_baseline
     from evalkit.board.build import build_board as build_board
+    from evalkit.board.build import check_board as check_board
     from evalkit.board.build import verify_board as verify_board
     from evalkit.board.demo import demo as demo
     from evalkit.board.entries import add_runs as add_runs

@@ -40,7 +40,11 @@ def _findings(task: Task) -> Iterator[tuple[bool, str]]:
         except FileError as error:  # a changed file is still looked through
             yield True, str(error)
             splits[split] = parse_part(read_source(part_path(task, part)))
-    splits = {name: splits[name] for name in task.definition.splits if name in splits and not (name.startswith("train-") and "train" in splits)}
+    splits = {
+        name: splits[name]
+        for name in task.definition.splits
+        if name in splits and not (name.startswith("train-") and "train" in splits)
+    }
     yield from _repeats(splits)
     yield from _dates(task, splits) if task.scale else _answers(task, splits)
 
@@ -60,13 +64,21 @@ def _repeats(splits: Splits) -> Iterator[tuple[bool, str]]:
             yield True, f"leak: {len(ids):,} documents of {name} have the {what} of one in {earlier} ({some(ids)})"
     for name, documents in splits.items():
         originals: dict[str, str] = {}
-        if copies := [document.id for document in documents if originals.setdefault(document.text, document.id) != document.id]:
+        if copies := [
+            document.id for document in documents if originals.setdefault(document.text, document.id) != document.id
+        ]:
             yield False, f"{len(copies):,} documents of {name} are duplicates of another there ({some(copies)})"
 
 
 def _dates(task: Task, splits: Splits) -> Iterator[tuple[bool, str]]:
     scale = task.dating_scale
-    taught = {document.years for name, documents in splits.items() if name.startswith("train") for document in documents if document.years}
+    taught = {
+        document.years
+        for name, documents in splits.items()
+        if name.startswith("train")
+        for document in documents
+        if document.years
+    }
     for name, documents in splits.items():
         if name.startswith("train") or not any(document.has_gold for document in documents):
             continue
@@ -74,7 +86,11 @@ def _dates(task: Task, splits: Splits) -> Iterator[tuple[bool, str]]:
         if unfit := [key for key, code in codes.items() if code is None]:
             yield True, f"{len(unfit):,} documents of {name} have dates that fit no one label ({some(unfit)})"
         used = sorted({code for code in codes.values() if code is not None})
-        if absent := [scale.label(code) for code in used if not any(a <= scale.span(code)[1] and scale.span(code)[0] <= b for a, b in taught)]:
+        if absent := [
+            scale.label(code)
+            for code in used
+            if not any(a <= scale.span(code)[1] and scale.span(code)[0] <= b for a, b in taught)
+        ]:
             yield False, f"{len(absent):,} classes of {name} are absent from train ({some(absent)})"
 
 
@@ -83,7 +99,11 @@ def _answers(task: Task, splits: Splits) -> Iterator[tuple[bool, str]]:
     for name, documents in splits.items():
         answers = [(d, attribute, spans) for d in documents for attribute, spans in (d.answers or {}).items()]
         answered |= {attribute for _, attribute, spans in answers if spans and name == "train"}
-        if wrong := [f"{d.id}:{a}" for d, a, spans in answers if not all(is_in_place(s, d.text) or (s.start is None and s.text in d.text) for s in spans)]:
+        if wrong := [
+            f"{d.id}:{a}"
+            for d, a, spans in answers
+            if not all(is_in_place(s, d.text) or (s.start is None and s.text in d.text) for s in spans)
+        ]:
             yield True, f"{len(wrong):,} spans of {name} do not match their text ({some(wrong)})"
         if strange := sorted({attribute for _, attribute, _ in answers} - set(task.questions)):
             yield True, f"{name} has answers to attributes that the task does not ask ({some(strange)})"

@@ -13,7 +13,9 @@ from evalkit.tasks.definition import CARD, DEFINITION, Corpus, Part, Task, TaskD
 from evalkit.tasks.document import encode_documents
 
 
-def write_folder(folder: Path, corpus: Corpus, parts: Splits, card: str, tasks: dict[str, TaskDefinition] | None = None) -> None:
+def write_folder(
+    folder: Path, corpus: Corpus, parts: Splits, card: str, tasks: dict[str, TaskDefinition] | None = None
+) -> None:
     """`tasks` stand in place of the corpus's own."""
     digests = {}
     for name, documents in parts.items():

@@ -74,7 +74,9 @@ def new_task(
         found = dict.fromkeys(attribute for document in documents for attribute in document.answers or ())
         if absent := [attribute for attribute in given if attribute not in found]:
             raise unknown("attribute with gold", absent[0], found)
-        asked = {language: given or {a: collection.questions.get(a) or f"What is the {a.replace('_', ' ')}?" for a in found}}
+        asked = {
+            language: given or {a: collection.questions.get(a) or f"What is the {a.replace('_', ' ')}?" for a in found}
+        }
         fields |= {"primary": metric or "f1", "normaliser": "historical"}
     splits = split_documents(documents, {split: share for split, share in zip(SHARES, shares, strict=True) if share})
     fields["splits"] = {split: split for split in splits}
@@ -84,10 +86,14 @@ def new_task(
         raise unknown("ranking metric", task.definition.primary, usable)
     splits = _scorable(task, splits, collection.name)
     if dropped := len(documents) - sum(map(len, splits.values())):
-        notify(f"{dropped:,} documents are left out of dev and test: they repeat another split's text, or their dates fit no one label.")
+        notify(
+            f"{dropped:,} documents are left out of dev and test: they repeat another split's text, or their dates fit no one label."
+        )
     with new_folder(folder, DEFINITION, replaces=("splits", "source-ids.csv")) as draft:
         if earlier:
-            shutil.copytree(folder, draft / "versions" / earlier.definition.version, ignore=shutil.ignore_patterns("versions", ".*"))
+            shutil.copytree(
+                folder, draft / "versions" / earlier.definition.version, ignore=shutil.ignore_patterns("versions", ".*")
+            )
             if (folder / "versions").is_dir():
                 shutil.copytree(folder / "versions", draft / "versions", dirs_exist_ok=True)
         write_folder(draft, corpus, splits, _card(task, splits, earlier))
@@ -101,11 +107,17 @@ def _earlier(folder: Path, version: str) -> Task | None:
         return None
     task = read_tasks(folder)[0]
     if task.definition.version == version or (folder / "versions" / version).exists():
-        raise FileError.at(folder, None, f"it already has version {version}, which never changes; give another --version for a correction")
+        raise FileError.at(
+            folder,
+            None,
+            f"it already has version {version}, which never changes; give another --version for a correction",
+        )
     return task
 
 
-def _corpus(name: str, fields: dict[str, Any], questions: dict[str, dict[str, str]], licence: str | None, earlier: Task | None) -> Corpus:
+def _corpus(
+    name: str, fields: dict[str, Any], questions: dict[str, dict[str, str]], licence: str | None, earlier: Task | None
+) -> Corpus:
     """The definition, checked as one read from a file is. A new version keeps what the organiser wrote in the last."""
     kept = msgspec.to_builtins(earlier.corpus) if earlier else {"title": fields["title"], "licence": UNSTATED}
     if earlier and fields["title"] == name:
@@ -116,7 +128,9 @@ def _corpus(name: str, fields: dict[str, Any], questions: dict[str, dict[str, st
         msgspec.convert(fields, TaskDefinition)
         return msgspec.convert(content | ({"licence": licence} if licence else {}), Corpus)
     except msgspec.ValidationError as error:
-        raise UsageError(f"The task cannot be defined so: {error}. Names and versions are letters, digits, dots and dashes.") from None
+        raise UsageError(
+            f"The task cannot be defined so: {error}. Names and versions are letters, digits, dots and dashes."
+        ) from None
 
 
 def _with_opaque_ids(documents: list[Document]) -> tuple[list[Document], dict[str, str]]:
@@ -132,7 +146,14 @@ def _with_opaque_ids(documents: list[Document]) -> tuple[list[Document], dict[st
 def _scorable(task: Task, splits: Splits, source: str) -> Splits:
     """A document dated across two labels can teach, but cannot be scored."""
     if scale := task.scale:
-        outside = sorted({d.year for split in splits.values() for d in split if d.year is not None and scale.code_of_years((d.year, d.year)) is None})
+        outside = sorted(
+            {
+                d.year
+                for split in splits.values()
+                for d in split
+                if d.year is not None and scale.code_of_years((d.year, d.year)) is None
+            }
+        )
         if outside:
             raise FileError.at(source, None, f"the years {some(outside)} are in no period; widen --period")
         splits = {
@@ -140,17 +161,28 @@ def _scorable(task: Task, splits: Splits, source: str) -> Splits:
             for name, split in splits.items()
         }
     if empty := [name for name, split in splits.items() if not split]:
-        raise FileError.at(source, None, f"there are too few distinct documents or groups to fill {empty[0]}; add some, or change --shares")
+        raise FileError.at(
+            source,
+            None,
+            f"there are too few distinct documents or groups to fill {empty[0]}; add some, or change --shares",
+        )
     return splits
 
 
 def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
-    rows = [[name, len(split), len({d.group_key for d in split}), sum(len(d.text.split()) for d in split)] for name, split in splits.items()]
+    rows = [
+        [name, len(split), len({d.group_key for d in split}), sum(len(d.text.split()) for d in split)]
+        for name, split in splits.items()
+    ]
     sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{render(['split', 'documents', 'groups', 'words'], rows, 'markdown')}"
     if earlier and earlier.card:
         return _SIZES.sub(lambda _: sizes, earlier.card)
     scale = task.scale
-    asks = f"Date each document: {scale.labels[0]} to {scale.labels[-1]}." if scale else f"Find in each document: {', '.join(task.questions)}."
+    asks = (
+        f"Date each document: {scale.labels[0]} to {scale.labels[-1]}."
+        if scale
+        else f"Find in each document: {', '.join(task.questions)}."
+    )
     return (
         f"# {markdown_text(task.definition.title)}\n\n{markdown_text(asks)} Ranked by `{task.definition.primary}`.\n\n"
         f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: {markdown_text(task.corpus.licence)}\n- Labelled by: {UNSTATED}\n"

@@ -18,7 +18,9 @@ def release_task(folder: PathLike, output: PathLike) -> Path:
     tasks, output = read_tasks(folder), Path(output)
     task = tasks[0]
     if task.corpus.reader or not all(part.sha256 for part in task.corpus.parts.values()):
-        raise UsageError(f"{task.name} is not made by `evalkit task new`; use `evalkit data export --no-gold` for its inputs.")
+        raise UsageError(
+            f"{task.name} is not made by `evalkit task new`; use `evalkit data export --no-gold` for its inputs."
+        )
     if output.resolve() == task.folder.resolve():
         raise FileError.at(output, None, "this is the task itself, whose gold would be lost; name another folder")
     hidden = {part for one in tasks for split, part in one.definition.splits.items() if split.startswith("test")}

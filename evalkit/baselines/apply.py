@@ -68,27 +68,47 @@ def predict(
     if isinstance(loaded, Extractor):
         found = loaded.extract([document.text for document in texts], asked.questions)
         header = ["id", *(f"{name}{part}" for name in asked.questions for part in ("", "_offsets", "_confidence"))]
-        rows: list[list[Cell]] = [[d.id, *(cell for one in row.values() for cell in _cells(d, one))] for d, row in zip(texts, found, strict=True)]
+        rows: list[list[Cell]] = [
+            [d.id, *(cell for one in row.values() for cell in _cells(d, one))]
+            for d, row in zip(texts, found, strict=True)
+        ]
         return Findings(header, rows, texts, found, made_by, asked.corpus.warning)
     if not hasattr(loaded, "date"):
-        raise UsageError(f"{model} gives labels only; ordinal-dater gives a year, a range and the words that point there.")
+        raise UsageError(
+            f"{model} gives labels only; ordinal-dater gives a year, a range and the words that point there."
+        )
     filled = [document for document in texts if document.text.strip()]
     dated = dict(zip((d.id for d in filled), loaded.date([d.text for d in filled]) if filled else [], strict=True))
-    notify(f"The model knows the years {asked.dating_scale.first} to {asked.dating_scale.last} from {asked.corpus.title}, and dates every text within them.")
-    rows = [[d.id, *one[:3], SEPARATOR.join(one.words)] if (one := dated.get(d.id)) else [d.id, None, None, None, None] for d in texts]
+    notify(
+        f"The model knows the years {asked.dating_scale.first} to {asked.dating_scale.last} from {asked.corpus.title}, and dates every text within them."
+    )
+    rows = [
+        [d.id, *one[:3], SEPARATOR.join(one.words)] if (one := dated.get(d.id)) else [d.id, None, None, None, None]
+        for d in texts
+    ]
     return Findings(["id", "year", "earliest", "latest", "words"], rows, texts, None, made_by, asked.corpus.warning)
 
 
-def _model(model: PathLike, task: Any, pretrained: str | None, device: str, tasks_dir: TasksDir) -> tuple[Model, Task, str]:
+def _model(
+    model: PathLike, task: Any, pretrained: str | None, device: str, tasks_dir: TasksDir
+) -> tuple[Model, Task, str]:
     if (Path(model) / MANIFEST).is_file():
         if pretrained:
             raise UsageError("A saved model has its own encoder; leave out --model.")
         loaded, learnt, run = load_model(Path(model), device)
         if task and task.kind != learnt.kind:
             raise UsageError(f"{model} is a {learnt.kind} model, and {task.name} is a {task.kind} task.")
-        return loaded, task if task and task.kind == "qa" else learnt, f"{run.recipe}{f' ({run.model})' if run.model else ''}, for {learnt.name}"
+        return (
+            loaded,
+            task if task and task.kind == "qa" else learnt,
+            f"{run.recipe}{f' ({run.model})' if run.model else ''}, for {learnt.name}",
+        )
     if task is None:
-        raise FileError.at(model, None, f"not a saved model (no {MANIFEST}); make one with `evalkit baseline run --save`, or give a recipe and --task")
+        raise FileError.at(
+            model,
+            None,
+            f"not a saved model (no {MANIFEST}); make one with `evalkit baseline run --save`, or give a recipe and --task",
+        )
     recipe = get_recipe(str(model))
     job = plan(recipe, task, Training(model=pretrained, device=device), tasks_dir)
     return train(recipe, job), task, f"{recipe.name}{f' ({job.model})' if job.model else ''}, for {task.name}"

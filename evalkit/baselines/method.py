@@ -133,5 +133,7 @@ class Extractor(Model):
             for attribute, (spans, probability) in found.items():
                 start, end = spans[0][:2] if spans else (None, None)
                 answer = document.text[start:end] if spans else ""
-                predictions.append(Prediction(question_id(document.id, attribute), answer, task.name, start, end, probability))
+                predictions.append(
+                    Prediction(question_id(document.id, attribute), answer, task.name, start, end, probability)
+                )
         return predictions

@@ -25,7 +25,11 @@ def write_page(findings: "Findings", path: PathLike) -> None:
         else:
             cues = [r"\W+".join(map(re.escape, cue.split())) for cue in str(cells["words"] or "").split(" | ") if cue]
             marks = [(*match.span(), "") for cue in cues for match in re.finditer(rf"\b{cue}\b", document.text)]
-            facts = [("year", cells["year"], ""), ("80% range", f"{cells['earliest']} to {cells['latest']}", "")] if cells["year"] else []
+            facts = (
+                [("year", cells["year"], ""), ("80% range", f"{cells['earliest']} to {cells['latest']}", "")]
+                if cells["year"]
+                else []
+            )
         documents.append({"id": document.id, "facts": facts, "pieces": _pieces(document.text, marks)})
     write_file(path, render_page("findings.html", title="What the model found", findings=findings, documents=documents))
 
@@ -34,6 +38,10 @@ def _pieces(text: str, marks: list[Mark]) -> list[tuple[str, bool, list[str]]]:
     """The text cut wherever a mark starts or ends: (words, whether marked, the labels that end here). Marks may overlap."""
     cuts = sorted({0, len(text), *(edge for start, end, _ in marks for edge in (start, end))})
     return [
-        (text[a:b], any(start <= a and b <= end for start, end, _ in marks), [name for _, end, name in marks if end == b and name])
+        (
+            text[a:b],
+            any(start <= a and b <= end for start, end, _ in marks),
+            [name for _, end, name in marks if end == b and name],
+        )
         for a, b in pairwise(cuts)
     ]

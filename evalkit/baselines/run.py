@@ -68,7 +68,9 @@ def run_baseline(
         for task, documents in ((t, d) for t, d, k in zip(chosen, inputs, keys, strict=True) if k == key):
             started = time.perf_counter()
             predictions += model.predict(task, documents) if is_main_process() else []
-            info[task.name] = msgspec.structs.replace(record, split=split, predict_seconds=round(time.perf_counter() - started, 2))
+            info[task.name] = msgspec.structs.replace(
+                record, split=split, predict_seconds=round(time.perf_counter() - started, 2)
+            )
     return Submission(recipe.name, predictions, info)
 
 
@@ -99,7 +101,9 @@ def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None) 
         return Job(task, settings, model, how.seed, how.device)
     labelled = [document for document in load_split(source, how.train_split) if document.has_gold]
     if not 0 < (len(labelled) if how.train_size is None else how.train_size) <= len(labelled):
-        raise UsageError(f"{source.name} has {len(labelled):,} labelled documents in {how.train_split}; check --train-size and --train-split.")
+        raise UsageError(
+            f"{source.name} has {len(labelled):,} labelled documents in {how.train_split}; check --train-size and --train-split."
+        )
     chosen, rest = few_shot(labelled, how.train_size, how.seed)
     if how.unlabelled is not None:
         rest = list(how.unlabelled)
@@ -133,12 +137,15 @@ def describe(recipe: Recipe, job: Job, how: Training, model: Model, seconds: flo
         transductive=bool(getattr(job.settings, "adapt", False)),
         device=model.device_name,
         train_seconds=round(seconds, 2),
-        versions={"evalkit": __version__, "python": platform.python_version()} | {name: version(name) for name in libraries},
+        versions={"evalkit": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in libraries},
     )
 
 
 def _tasks(recipe: Recipe, tasks: Sequence[str | Task], tasks_dir: TasksDir) -> list[Task]:
-    chosen = [get_task(task, tasks_dir) for task in tasks] or [t for t in list_tasks() if t.is_embedded and t.kind == recipe.kind]
+    chosen = [get_task(task, tasks_dir) for task in tasks] or [
+        t for t in list_tasks() if t.is_embedded and t.kind == recipe.kind
+    ]
     if not chosen:
         raise UsageError(f"Name a task for {recipe.name} with --task; `evalkit task list` shows them.")
     return list({task.name: task for task in chosen}.values())

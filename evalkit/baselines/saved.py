@@ -26,14 +26,18 @@ class Manifest(msgspec.Struct, frozen=True):
 
 def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
     if not hasattr(method_module(recipe.method), "load"):
-        raise UsageError(f"{recipe.name} is a reference for scores only; ordinal-dater and qa-one-pass make models to use.")
+        raise UsageError(
+            f"{recipe.name} is a reference for scores only; ordinal-dater and qa-one-pass make models to use."
+        )
     if models > 1:
         raise UsageError("These tasks need different models, and --save keeps one; run them one at a time.")
     check_replaceable(folder, MANIFEST)
 
 
 def save_model(model: Model, task: Task, run: RunInfo, folder: Path) -> None:
-    with new_folder(folder, MANIFEST, replaces=("encoder", "weights.safetensors", "features.json", "heads.json")) as draft:
+    with new_folder(
+        folder, MANIFEST, replaces=("encoder", "weights.safetensors", "features.json", "heads.json")
+    ) as draft:
         model.save(draft)
         write_stored(draft / MANIFEST, Manifest(FORMAT, run, task.name, task.corpus))
 

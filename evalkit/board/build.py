@@ -25,7 +25,9 @@ class Built(NamedTuple):
     moves: list[str]
 
 
-def build_board(board: PathLike, site: PathLike = "site", *, preview: bool = False, tasks_dir: TasksDir = None) -> Built:
+def build_board(
+    board: PathLike, site: PathLike = "site", *, preview: bool = False, tasks_dir: TasksDir = None
+) -> Built:
     """Score every run of a board, or of a plain folder of runs. `preview` shows the scores before the deadline."""
     board, site = Path(board), Path(site)
     if board.resolve().is_relative_to(site.resolve()):
@@ -34,7 +36,12 @@ def build_board(board: PathLike, site: PathLike = "site", *, preview: bool = Fal
     if (site / MARKER).is_file():
         check_replaceable(site, RESULTS)  # other sites on GitHub Pages have the marker too
     rules = _rules(board)
-    standings, files = _site(board, rules, tasks_dir, is_sealed=rules.deadline is not None and not preview and not rules.is_late(moment_of(None)))
+    standings, files = _site(
+        board,
+        rules,
+        tasks_dir,
+        is_sealed=rules.deadline is not None and not preview and not rules.is_late(moment_of(None)),
+    )
     moves = []
     with suppress(FileError):  # there is no earlier site
         moves = list(_moves(read_stored(site / RESULTS, Standings), standings))
@@ -56,17 +63,25 @@ def verify_board(board: PathLike, site: PathLike = "site", *, tasks_dir: TasksDi
         for key in then | now
         if _summary(then.get(key)) != _summary(now.get(key))
     ]
-    extra = [path for file in folder_files(site, "tasks/**/*") if (path := file.relative_to(site).as_posix()) not in files]
+    extra = [
+        path for file in folder_files(site, "tasks/**/*") if (path := file.relative_to(site).as_posix()) not in files
+    ]
     changed = [path for path, content in files.items() if path != MARKER and not _holds(site / path, content)]
     return differences or [f"{site / path} is not what the board gives" for path in changed + extra]
 
 
-def check_board(board: PathLike, new: Sequence[PathLike] = (), *, received: str | datetime | None = None, tasks_dir: TasksDir = None) -> list[str]:
+def check_board(
+    board: PathLike, new: Sequence[PathLike] = (), *, received: str | datetime | None = None, tasks_dir: TasksDir = None
+) -> list[str]:
     """Why runs cannot be ranked; no gold is needed. `new` names the files or folders of runs that arrived at `received`."""
     board, rules = Path(board), read_rules(Path(board))
     standings, _ = compute_standings(board, rules, board_validator(board, rules, tasks_dir), is_sealed=True)
     places = {Path(place).resolve() for place in new}
-    runs = {run.key: run for run in stored_runs(board) if not new or {run.path.resolve(), run.path.resolve().parent} & places}
+    runs = {
+        run.key: run
+        for run in stored_runs(board)
+        if not new or {run.path.resolve(), run.path.resolve().parent} & places
+    }
     problems = [
         f"{task or 'no task'}: {row.label} is {row.status}{f': {row.note}' if row.note else ''}"
         for (task, key), row in _rows(standings).items()
@@ -74,7 +89,9 @@ def check_board(board: PathLike, new: Sequence[PathLike] = (), *, received: str 
     ]
     for run in runs.values() if new else ():
         if run.entry.baseline:
-            problems.append(f"{run.key} is marked as a baseline, which only the organisers add; give `leaderboard add` a --team")
+            problems.append(
+                f"{run.key} is marked as a baseline, which only the organisers add; give `leaderboard add` a --team"
+            )
         elif rules.is_late(moment_of(received)) and not run.entry.is_late(rules):
             problems.append(f"{run.key} arrived after the deadline, but its entry does not say so; add it again")
     return problems + ["the change holds no run; add one with `evalkit leaderboard add`"] * (bool(new) and not runs)
@@ -114,6 +131,8 @@ def _moves(before: Standings, after: Standings) -> Iterator[str]:
     signatures, earlier = {task.task: task.signature for task in before.tasks}, _rows(before)
     for task in after.tasks:
         if signatures.get(task.task) not in (None, task.signature) and not after.is_sealed:
-            moved = [(old, row) for row in task.rows if (old := earlier.get((task.task, row.key))) and old.rank != row.rank]
+            moved = [
+                (old, row) for row in task.rows if (old := earlier.get((task.task, row.key))) and old.rank != row.rank
+            ]
             yield f"{task.task}: the gold or the metrics changed since the last build, and {len(moved) or 'no'} ranks moved."
             yield from (f"  {row.label}: {old.rank or old.status} -> {row.rank or row.status}" for old, row in moved)

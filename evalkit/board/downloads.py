@@ -13,12 +13,32 @@ def row_marks(row: Row) -> list[str]:
 
 
 def as_csv(tasks: Sequence[TaskStandings]) -> str:
-    metrics = list(dict.fromkeys(name for task in tasks for row in task.rows if row.result for name in row.result.metrics))
-    header = ["task", "rank", "best_rank", "worst_rank", "team", "run", "status", "marks", "primary", "value", "low", "high", *metrics, "note", "signature"]
+    metrics = list(
+        dict.fromkeys(name for task in tasks for row in task.rows if row.result for name in row.result.metrics)
+    )
+    header = [
+        "task",
+        "rank",
+        "best_rank",
+        "worst_rank",
+        "team",
+        "run",
+        "status",
+        "marks",
+        "primary",
+        "value",
+        "low",
+        "high",
+        *metrics,
+        "note",
+        "signature",
+    ]
     rows: list[list[Cell]] = []
     for task in tasks:
         for row in task.rows:
-            scores, interval = (row.result.metrics, row.result.intervals.get(task.primary)) if row.result else ({}, None)
+            scores, interval = (
+                (row.result.metrics, row.result.intervals.get(task.primary)) if row.result else ({}, None)
+            )
             rows.append([
                 task.task, row.rank, *(row.rank_range or (None, None)), row.team, row.name, row.status, "; ".join(row.marks),
                 task.primary, row.value, *(interval or (None, None)), *map(scores.get, metrics), row.note, row.result and row.result.signature,

@@ -15,7 +15,7 @@ from evalkit.errors import Fault, FileError, UsageError, quoted
 from evalkit.files.source import PathLike, Source, folder_files, read_source
 from evalkit.files.stored import FORMAT, read_stored, write_stored
 from evalkit.files.write import new_folder
-from evalkit.submissions.read import official_name, parse_submission, run_digest, run_info
+from evalkit.submissions.read import official_name, parse_submission, run_digest, run_files, run_info
 from evalkit.submissions.validate import Validation, Validator
 from evalkit.tasks.document import hashed
 from evalkit.tasks.registry import TasksDir, get_task
@@ -64,7 +64,12 @@ class Added(NamedTuple):
 
 
 def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())[:40].strip("-") or "run"
+    return (
+        re.sub(r"[^a-z0-9]+", "-", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())[
+            :40
+        ].strip("-")
+        or "run"
+    )
 
 
 def board_validator(board: Path, rules: Rules, tasks_dir: TasksDir) -> Validator:
@@ -81,12 +86,21 @@ def check_run(entry: Entry, source: Source, validator: Validator) -> Validation:
     except (FileError, UsageError) as error:
         return Validation([], getattr(error, "faults", [Fault(entry.file, None, str(error))]))
     names = [task.name for task in validator.offered]
-    if names and entry.task is None and (stray := next((p for p in submission.predictions if p.task and p.task not in names), None)):
-        return Validation([], [Fault(entry.file, stray.line, f"{quoted(stray.task)} is not a task of this board ({', '.join(names)})")])
+    if (
+        names
+        and entry.task is None
+        and (stray := next((p for p in submission.predictions if p.task and p.task not in names), None))
+    ):
+        return Validation(
+            [],
+            [Fault(entry.file, stray.line, f"{quoted(stray.task)} is not a task of this board ({', '.join(names)})")],
+        )
     number = official_name(entry.file) and not official_name(submission.name)  # a zip may bear the official name
     validation = validator.check(replace(submission, name=entry.file) if number else submission, entry.task)
     strays = [m.items.name for m in validation.matches if names and m.items.name not in names]
-    return Validation([], [Fault(entry.file, None, f"{strays[0]} is not a task of this board")]) if strays else validation
+    return (
+        Validation([], [Fault(entry.file, None, f"{strays[0]} is not a task of this board")]) if strays else validation
+    )
 
 
 def add_runs(
@@ -106,15 +120,18 @@ def add_runs(
     """Add a run, or each file in a folder of runs. Without `team`, the file's official name or its record gives one."""
     board, rules = Path(board), read_rules(Path(board))
     validator, outcome = board_validator(board, rules, tasks_dir), Added([], [], [])
-    paths = _run_files(Path(run)) if Path(run).is_dir() else [Path(run)]
-    if not paths:
-        raise FileError.at(run, None, "the folder holds no runs")
+    paths = run_files(Path(run)) if Path(run).is_dir() else [Path(run)]
     moment = moment_of(submitted).replace(microsecond=0)
     for path in paths:
         try:
             source = read_source(path)
             found = _entry_of(source, team)
-            if not found.team.strip():
+            if not found.team and Path(run).is_dir():
+                outcome.notices.append(
+                    f"{path} is passed over: its name does not say whose run it is, as 1_team_1 does."
+                )
+                continue
+            if not found.team:
                 raise FileError.at(path, None, "its name does not say whose run it is; give --team")
             entry = msgspec.structs.replace(
                 found, name=name or found.name, task=task, encoding=encoding, baseline=baseline or found.baseline,
@@ -122,11 +139,20 @@ def add_runs(
             )  # fmt: skip
             validation = check_run(entry, source, validator)
             if validation.faults and not keep_invalid:
-                raise FileError([fault._replace(file=source.name + fault.file.removeprefix(entry.file)) for fault in validation.faults])
-            entry = msgspec.structs.replace(entry, tasks=[matched.items.name for matched in validation.matches if validation.is_valid])
+                raise FileError(
+                    [
+                        fault._replace(file=source.name + fault.file.removeprefix(entry.file))
+                        for fault in validation.faults
+                    ]
+                )
+            entry = msgspec.structs.replace(
+                entry, tasks=[matched.items.name for matched in validation.matches if validation.is_valid]
+            )
             outcome.added.append(_store(board, rules, entry, source))
             outcome.notices.extend([f"{path} is late: it is shown, and takes no rank."] * entry.is_late(rules))
-            outcome.notices.extend(f"{path} is invalid: it is listed, and takes no rank. {fault}" for fault in validation.faults[:1])
+            outcome.notices.extend(
+                f"{path} is invalid: it is listed, and takes no rank. {fault}" for fault in validation.faults[:1]
+            )
         except FileError as error:
             if not Path(run).is_dir():
                 raise
@@ -140,10 +166,18 @@ def _store(board: Path, rules: Rules, entry: Entry, source: Source) -> Stored:
     with FileLock(board / ".lock"):  # the count and the write are one step
         if folder.exists():
             raise FileError.at(source.name, None, f"this run is already on the board, as {folder}")
-        others = [run.entry for run in stored_runs(board) if run.entry.team_key == entry.team_key and _counts(run.entry, rules)]
+        others = [
+            run.entry
+            for run in stored_runs(board)
+            if run.entry.team_key == entry.team_key and _counts(run.entry, rules)
+        ]
         for task in entry.tasks if _counts(entry, rules) else ():
             if sum(task in other.tasks for other in others) >= rules.runs_per_team:
-                raise FileError.at(source.name, None, f"{quoted(entry.team)} has already sent the {rules.runs_per_team} runs that {task} allows")
+                raise FileError.at(
+                    source.name,
+                    None,
+                    f"{quoted(entry.team)} has already sent the {rules.runs_per_team} runs that {task} allows",
+                )
         with new_folder(folder, ENTRY) as draft:
             (draft / entry.file).write_bytes(source.data)
             write_stored(draft / ENTRY, entry)
@@ -170,7 +204,7 @@ def _entry_of(source: Source, team: str | None) -> Entry:
     )
 
 
-def _run_files(folder: Path) -> list[Path]:
+def _board_files(folder: Path) -> list[Path]:
     sites = [marker.parent for marker in folder.glob("**/.nojekyll")]
     return [
         path
@@ -182,8 +216,14 @@ def _run_files(folder: Path) -> list[Path]:
 def stored_runs(board: Path) -> list[Stored]:
     """Every run, oldest first. A plain file among them is a run too, named after its folder or itself."""
     folder = board / "runs" if (board / RULES).is_file() or (board / "runs").is_dir() else board
-    runs = [_stored(path, folder) for path in _run_files(folder) if path.name == ENTRY or not (path.parent / ENTRY).is_file()]
-    return sorted(runs, key=lambda run: (run.entry.submitted.timestamp() if run.entry.submitted else 0, run.entry.file, run.key))
+    runs = [
+        _stored(path, folder)
+        for path in _board_files(folder)
+        if path.name == ENTRY or not (path.parent / ENTRY).is_file()
+    ]
+    return sorted(
+        runs, key=lambda run: (run.entry.submitted.timestamp() if run.entry.submitted else 0, run.entry.file, run.key)
+    )
 
 
 def _stored(path: Path, folder: Path) -> Stored:
@@ -196,7 +236,9 @@ def _stored(path: Path, folder: Path) -> Stored:
             run = path.parent / entry.file
             if run.is_symlink() or not run.is_file():  # a link in a pull request could point at the private gold
                 raise FileError.at(path, None, "the run's file is missing, or is a link")
-            return Stored(path.parent.name if re.fullmatch("[a-z0-9-]+", relative.parent.as_posix()) else key, entry, run)
+            return Stored(
+                path.parent.name if re.fullmatch("[a-z0-9-]+", relative.parent.as_posix()) else key, entry, run
+            )
         if not path.resolve().is_relative_to(folder.resolve()):
             raise FileError.at(path, None, "the run's file is a link to something outside the board")
         entry = _entry_of(read_source(path), owner if len(relative.parts) > 1 else None)

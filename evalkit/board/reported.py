@@ -33,18 +33,38 @@ def read_reported(board: Path, tasks: dict[str, Task]) -> list[Reported]:
 
     faults: list[Fault] = []
     rows = []
-    records = file_records(read_source(path), faults, encoding="utf-8", value_key="value", is_header=lambda keys: "task" in keys, without_header=without_header)
+    records = file_records(
+        read_source(path),
+        faults,
+        encoding="utf-8",
+        value_key="value",
+        is_header=lambda keys: "task" in keys,
+        without_header=without_header,
+    )
     for line, record in records:
-        task, system, run, late, source = (cell_text(record.get(key)).strip() for key in ("task", "system", "run", "late", "source"))
+        task, system, run, late, source = (
+            cell_text(record.get(key)).strip() for key in ("task", "system", "run", "late", "source")
+        )
         if task not in tasks:
             faults.append(Fault(str(path), line, f"{quoted(task)} is not a task of this board"))
             continue
         try:
-            value = float(cell_text(record.get("value") or record.get(tasks[task].definition.primary)).replace(",", "."))
+            value = float(
+                cell_text(record.get("value") or record.get(tasks[task].definition.primary)).replace(",", ".")
+            )
         except ValueError:
             value = math.nan
         if math.isfinite(value) and system:
-            rows.append(Reported(task, system, f"run {run}" if run.isdecimal() else run, value, late.lower() in ("yes", "true", "1"), source))
+            rows.append(
+                Reported(
+                    task,
+                    system,
+                    f"run {run}" if run.isdecimal() else run,
+                    value,
+                    late.lower() in ("yes", "true", "1"),
+                    source,
+                )
+            )
         else:
             faults.append(Fault(str(path), line, "the row needs a system, and a number as its value"))
     if faults:

@@ -52,7 +52,9 @@ def parse_time(text: str, *, last_instant: bool = False) -> datetime:
         where = timezone(timedelta(hours=-12)) if zone.lower() == "aoe" else ZoneInfo(zone)
         return datetime.fromisoformat(local).replace(tzinfo=where).astimezone(UTC)
     except (ValueError, LookupError, OSError, OverflowError):
-        raise ValueError(f'"{text}" is not a time with a zone, such as "2027-03-01 23:59 AoE" (or UTC, +01:00, Europe/Rome)') from None
+        raise ValueError(
+            f'"{text}" is not a time with a zone, such as "2027-03-01 23:59 AoE" (or UTC, +01:00, Europe/Rome)'
+        ) from None
 
 
 def moment_of(time: str | datetime | None) -> datetime:
@@ -65,7 +67,9 @@ def moment_of(time: str | datetime | None) -> datetime:
 
 def read_rules(board: Path) -> Rules:
     if not (board / RULES).is_file():
-        raise FileError.at(board, None, f"this is not a board: it has no {RULES}; make one with `evalkit leaderboard init`")
+        raise FileError.at(
+            board, None, f"this is not a board: it has no {RULES}; make one with `evalkit leaderboard init`"
+        )
     return read_stored(board / RULES, Rules)
 
 
@@ -89,17 +93,27 @@ def init_board(
     if (board / RULES).exists():
         raise FileError.at(board / RULES, None, "the board exists; edit this file to change its rules")
     try:
-        rules = Rules(FORMAT, title or board.resolve().name, list(dict.fromkeys(task.name for task in chosen)), runs_per_team, deadline)
+        rules = Rules(
+            FORMAT,
+            title or board.resolve().name,
+            list(dict.fromkeys(task.name for task in chosen)),
+            runs_per_team,
+            deadline,
+        )
     except ValueError as error:
         raise UsageError(f"--deadline: {error}.") from None
     own = {task.folder.resolve(): task for task in chosen if not task.is_built_in}
     for folder, task in own.items():
         if folder.is_relative_to(board.resolve()):
-            raise FileError.at(task.folder, None, "the task's gold is inside the board, whose folder may be made public; move it out")
+            raise FileError.at(
+                task.folder, None, "the task's gold is inside the board, whose folder may be made public; move it out"
+            )
     for folder, task in own.items():
         release_task(folder, board / "tasks" / task.name)
     (board / "runs").mkdir(parents=True, exist_ok=True)
     if workflow:
-        write_file(board / ".github/workflows/leaderboard.yml", (files("evalkit") / "templates/workflow.yml").read_bytes())
+        write_file(
+            board / ".github/workflows/leaderboard.yml", (files("evalkit") / "templates/workflow.yml").read_bytes()
+        )
     write_stored(board / RULES, rules)
     return rules

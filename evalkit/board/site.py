@@ -45,7 +45,11 @@ def site_files(standings: Standings, tasks: dict[str, Task], rules: Rules) -> di
         "interval_text": interval_text, "row_marks": row_marks, "metrics": ALL_METRICS, "markdown": _html,
     }  # fmt: skip
     by_name = {one.task: one for one in standings.tasks}
-    twins = [(by_name[name], one) for one in standings.tasks if (name := tasks[one.task].definition.same_genre or "") in by_name]
+    twins = [
+        (by_name[name], one)
+        for one in standings.tasks
+        if (name := tasks[one.task].definition.same_genre or "") in by_name
+    ]
     drops = [(same, cross, found) for same, cross in twins if (found := _drops(same, cross))]
     pages: dict[str, str | bytes] = {
         MARKER: "",
@@ -56,11 +60,16 @@ def site_files(standings: Standings, tasks: dict[str, Task], rules: Rules) -> di
     }
     for one in standings.tasks:
         task, folder = tasks[one.task], f"tasks/{one.task}"
-        schema, first = json_bytes(submission_schema(task)).decode(), next((row.result for row in one.rows if row.result), None)
+        schema, first = (
+            json_bytes(submission_schema(task)).decode(),
+            next((row.result for row in one.rows if row.result), None),
+        )
         columns = [name for name in SUMMARY[task.kind] if name != one.primary]
         values = shared | {"task": task, "table": one, "root": "../../", "first": first, "few_groups": FEW_GROUPS}
         pages |= {
-            f"{folder}/index.html": render_page("task.html", title=one.task, axis=_axis(one), columns=columns, **values),
+            f"{folder}/index.html": render_page(
+                "task.html", title=one.task, axis=_axis(one), columns=columns, **values
+            ),
             f"{folder}/about.html": render_page("about.html", title=f"About {one.task}", schema=schema, **values),
             f"{folder}/schema.json": schema,
             f"{folder}/results.csv": as_csv([one]),
@@ -68,9 +77,14 @@ def site_files(standings: Standings, tasks: dict[str, Task], rules: Rules) -> di
         }
         for row in one.rows:
             if row.result:
-                page = render_page("run.html", title=f"{row.label} on {one.task}", row=row, largest_grid=LARGEST_GRID, **values)
+                page = render_page(
+                    "run.html", title=f"{row.label} on {one.task}", row=row, largest_grid=LARGEST_GRID, **values
+                )
                 pages[f"{folder}/run-{row.key}.html"] = page
-    return {path: content.encode(errors="replace") if isinstance(content, str) else content for path, content in pages.items()}
+    return {
+        path: content.encode(errors="replace") if isinstance(content, str) else content
+        for path, content in pages.items()
+    }
 
 
 def _axis(table: TaskStandings) -> Axis:
@@ -86,12 +100,20 @@ def _drops(same: TaskStandings, cross: TaskStandings) -> list[Drop]:
         return {(row.team, row.status): row for row in reversed(table.rows) if row.value is not None}
 
     first, second = best(same), best(cross)
-    drops = [Drop(row.team, row_marks(row), first[key].value or 0, row.value or 0) for key, row in second.items() if key in first]
+    drops = [
+        Drop(row.team, row_marks(row), first[key].value or 0, row.value or 0)
+        for key, row in second.items()
+        if key in first
+    ]
     return sorted(drops, key=lambda drop: (-ALL_METRICS[cross.primary].better * drop.cross, drop.team))
 
 
 def _html(markdown: str) -> Markup:
     """No raw HTML and no images, so that a card cannot make the site run or fetch anything. Headings go one level down."""
     html = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(markdown)
-    html = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", html).replace("<pre>", '<pre tabindex="0">')
-    return Markup(html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>"))
+    html = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", html).replace(
+        "<pre>", '<pre tabindex="0">'
+    )
+    return Markup(
+        html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
+    )

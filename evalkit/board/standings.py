@@ -85,7 +85,9 @@ class _Table:
     evaluator: Evaluator | None = None
 
 
-def compute_standings(board: Path, rules: Rules, validator: Validator, *, is_sealed: bool) -> tuple[Standings, dict[str, Task]]:
+def compute_standings(
+    board: Path, rules: Rules, validator: Validator, *, is_sealed: bool
+) -> tuple[Standings, dict[str, Task]]:
     tasks, unplaced = {task.name: task for task in validator.offered}, []
     tables: dict[str, _Table] = defaultdict(_Table)
     for run in progress(stored_runs(board), "Scoring", unit="run"):
@@ -94,18 +96,29 @@ def compute_standings(board: Path, rules: Rules, validator: Validator, *, is_sea
         tasks |= {matched.items.name: matched.items.task for matched in matches if matched.items.task}
         if faults:
             row = Row(key=run.key, team=run.entry.team, name=run.entry.name, status="invalid", note=_reason(faults))
-            names = [m.items.name for m in matches] or [name for name in [*run.entry.tasks, run.entry.task] if name and name in tasks]
+            names = [m.items.name for m in matches] or [
+                name for name in [*run.entry.tasks, run.entry.task] if name and name in tasks
+            ]
             for rows in [tables[name].rows for name in dict.fromkeys(names)] or [unplaced]:
                 rows.append(row)
         else:
             for matched in matches:
                 _enter(tables[matched.items.name], run, matched, rules, is_sealed)
     for number, one in enumerate([] if is_sealed else read_reported(board, tasks)):
-        row = Row(key=f"reported-{number + 1}", team=one.system, name=one.name, status="reported", value=one.value, note=one.source)
+        row = Row(
+            key=f"reported-{number + 1}",
+            team=one.system,
+            name=one.name,
+            status="reported",
+            value=one.value,
+            note=one.source,
+        )
         tables[one.task].rows.append(replace(row, marks=["late"] * one.is_late))
     ranked = [_ranked(tasks[name], tables[name]) for name in rules.tasks or sorted(tasks)]
     deadline = None if rules.deadline is None else str(rules.deadline)
-    return Standings(format=FORMAT, title=rules.title, deadline=deadline, is_sealed=is_sealed, tasks=ranked, unplaced=unplaced), tasks
+    return Standings(
+        format=FORMAT, title=rules.title, deadline=deadline, is_sealed=is_sealed, tasks=ranked, unplaced=unplaced
+    ), tasks
 
 
 def _enter(table: _Table, run: Stored, matched: Matched, rules: Rules, is_sealed: bool) -> None:
@@ -118,7 +131,9 @@ def _enter(table: _Table, run: Stored, matched: Matched, rules: Rules, is_sealed
     row = Row(key=run.key, team=entry.team, name=entry.name, status=status, marks=list(shown))
     if not is_sealed:
         if not matched.items.has_gold:
-            raise DataError(f"Scoring {matched.items.name} needs its gold: give the private folder with --tasks-dir or EVALKIT_TASKS.")
+            raise DataError(
+                f"Scoring {matched.items.name} needs its gold: give the private folder with --tasks-dir or EVALKIT_TASKS."
+            )
         table.evaluator = table.evaluator or Evaluator(matched.items)
         outcomes = table.evaluator.outcomes(matched)
         result = table.evaluator.result(matched, outcomes, by=["length"])
@@ -135,12 +150,23 @@ def _ranked(task: Task, table: _Table) -> TaskStandings:
     if contenders and table.evaluator:
         values = [float(row.value or 0) for row in contenders]
         ranges, _ = rank_ranges(table.evaluator, primary, [table.outcomes[row.key] for row in contenders], values)
-        placed = {row.key: replace(row, rank=rank, rank_range=bounds) for row, rank, bounds in zip(contenders, ranks_of(values, better), ranges, strict=True)}
+        placed = {
+            row.key: replace(row, rank=rank, rank_range=bounds)
+            for row, rank, bounds in zip(contenders, ranks_of(values, better), ranges, strict=True)
+        }
         rows = [placed.get(row.key, row) for row in rows]
-        orders = [order for metric in table.evaluator.ranking_metrics if metric != primary and (order := _order(contenders, primary, metric))]
-    rows.sort(key=lambda row: (row.status == "invalid", -better * (row.value or 0), row.rank is None, row.label, row.key))
+        orders = [
+            order
+            for metric in table.evaluator.ranking_metrics
+            if metric != primary and (order := _order(contenders, primary, metric))
+        ]
+    rows.sort(
+        key=lambda row: (row.status == "invalid", -better * (row.value or 0), row.rank is None, row.label, row.key)
+    )
     signature = next((row.result.signature for row in rows if row.result), None)
-    return TaskStandings(task=task.name, version=task.definition.version, primary=primary, signature=signature, rows=rows, orders=orders)
+    return TaskStandings(
+        task=task.name, version=task.definition.version, primary=primary, signature=signature, rows=rows, orders=orders
+    )
 
 
 def _numbered(rows: list[Row]) -> list[Row]:
@@ -157,10 +183,15 @@ def _order(rows: list[Row], primary: str, metric: str) -> Order | None:
     scores = [(row.result.metrics[primary], row.result.metrics[metric]) for row in rows if row.result]
     if len(rows) < 2 or any(None in pair for pair in scores):
         return None
-    ranks = [ranks_of([float(pair[n] or 0) for pair in scores], ALL_METRICS[name].better) for n, name in enumerate((primary, metric))]
+    ranks = [
+        ranks_of([float(pair[n] or 0) for pair in scores], ALL_METRICS[name].better)
+        for n, name in enumerate((primary, metric))
+    ]
     pairs = list(combinations(zip(*ranks, strict=True), 2))
     reversed_pairs = sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for a, b in pairs)
-    return Order(metric, reversed_pairs, len(pairs), [row.label for row, rank in zip(rows, ranks[1], strict=True) if rank == 1])
+    return Order(
+        metric, reversed_pairs, len(pairs), [row.label for row, rank in zip(rows, ranks[1], strict=True) if rank == 1]
+    )
 
 
 def _reason(faults: list[Fault] | tuple[Fault, ...]) -> str:

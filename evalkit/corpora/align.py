@@ -66,7 +66,11 @@ class Aligner:
 
         tokens = self._tokens
         shortest = min(max(len(value.split()), least_words, 1), len(tokens))
-        places = [(a.start(), b.end()) for k in range(shortest, shortest + 6) for a, b in zip(tokens, tokens[k - 1 :], strict=False)]
+        places = [
+            (a.start(), b.end())
+            for k in range(shortest, shortest + 6)
+            for a, b in zip(tokens, tokens[k - 1 :], strict=False)
+        ]
         runs = [self.text[start:end] for start, end in places]
         best = process.extractOne(value, runs, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=50)
         if best is None or not _WORD.search(value):

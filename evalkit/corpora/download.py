@@ -41,7 +41,9 @@ def _over_http(url: str) -> Source:
                 if response.ok:
                     content = bytearray()
                     size = response.headers.get("Content-Length", "")
-                    with progress(None, "Downloading", total=int(size) if size.isdecimal() else None, unit="B", unit_scale=True) as bar:
+                    with progress(
+                        None, "Downloading", total=int(size) if size.isdecimal() else None, unit="B", unit_scale=True
+                    ) as bar:
                         for chunk in response.iter_content(1 << 16):
                             content += chunk
                             bar.update(len(chunk))
@@ -58,4 +60,6 @@ def _over_http(url: str) -> Source:
         if attempt < ATTEMPTS:
             notify(f"{shown}: {cause}; trying again in {wait:g} s.")
             time.sleep(wait)
-    raise DataError(f"Cannot download {shown}: {cause}. Try again, or set EVALKIT_MIRROR to a folder that holds a copy.")
+    raise DataError(
+        f"Cannot download {shown}: {cause}. Try again, or set EVALKIT_MIRROR to a folder that holds a copy."
+    )

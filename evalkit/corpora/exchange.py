@@ -18,12 +18,20 @@ from evalkit.tasks.registry import TasksDir, get_task
 
 def attribute_names(task: Task) -> dict[str, str]:
     """Every name by which a user's file may call one of the task's attributes."""
-    asked = {key_of(question): name for questions in task.corpus.questions.values() for name, question in questions.items()}
+    asked = {
+        key_of(question): name for questions in task.corpus.questions.values() for name, question in questions.items()
+    }
     return asked | task.corpus.aliases | {key_of(name): name for name in task.questions}
 
 
 def import_data(
-    source: DocumentsLike, task: str | Task, *, split: str | None = None, replace: bool = False, tasks_dir: TasksDir = None, **layout: Any
+    source: DocumentsLike,
+    task: str | Task,
+    *,
+    split: str | None = None,
+    replace: bool = False,
+    tasks_dir: TasksDir = None,
+    **layout: Any,
 ) -> dict[str, int]:
     """Store the user's own copy of a task's data, split by the task's rule or all in `split`. Returns the sizes."""
     task = get_task(task, tasks_dir)
@@ -44,7 +52,9 @@ def store_splits(task: Task, splits: dict[str, list[Document]], replace: bool) -
         write_file(path, data)
 
 
-def export_data(task: str | Task, split: str = "test", *, gold: bool = True, format: str = "jsonl", tasks_dir: TasksDir = None) -> bytes:
+def export_data(
+    task: str | Task, split: str = "test", *, gold: bool = True, format: str = "jsonl", tasks_dir: TasksDir = None
+) -> bytes:
     """A split as `jsonl`, `squad` or `tsv`. The TSV of a dating split's gold has DaDoEval's form: no header, no text."""
     task = get_task(task, tasks_dir)
     documents = load_split(task, split) if gold else without_gold(load_split(task, split))
@@ -69,7 +79,10 @@ def _cell(document: Document, attribute: str) -> str:
 
 def _labels(task: Task, document: Document) -> list[Cell]:
     """The id, the year, and the label at each of the corpus's coarser granularities."""
-    years, scales = document.years or (0, 0), dict.fromkeys(t.scale for t in task.siblings() if t.scale and not t.scale.is_years)
+    years, scales = (
+        document.years or (0, 0),
+        dict.fromkeys(t.scale for t in task.siblings() if t.scale and not t.scale.is_years),
+    )
     labels = [scale.label(code) for scale in scales if scale and (code := scale.code_of_years(years)) is not None]
     dated: list[Cell] = [document.year] if document.year is not None else [] if labels else [f"{years[0]}-{years[1]}"]
     return [document.id, *dated, *labels]

@@ -22,7 +22,11 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
     """A date is a year, a whole date, a range such as 1901-1905, `earliest` and `latest`, or one of the `periods`."""
     entries, documents, faults = _with_text(collection), [], []
     if not any({"year", "earliest", "label", "period"} & entry.fields.keys() for entry in entries):
-        raise FileError.at(collection.name, None, 'there is no "year" column; name it with --year-column, or give a table with --labels')
+        raise FileError.at(
+            collection.name,
+            None,
+            'there is no "year" column; name it with --year-column, or give a table with --labels',
+        )
     for entry in entries:
         fields = entry.fields
         value = next((fields[key] for key in ("year", "period", "label") if fields.get(key) not in (None, "")), "")
@@ -33,7 +37,13 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
             first, last = parse_range(value) or (parse_year(value),) * 2
         if first is None or last is None or not first <= last <= 2999:
             shown = "an empty cell" if value == "" else quoted(value)
-            faults.append(Fault(entry.file, entry.line, f"{shown} is not a date; give a year (1901), a date (1901-05-17) or a range (1901-1905)"))
+            faults.append(
+                Fault(
+                    entry.file,
+                    entry.line,
+                    f"{shown} is not a date; give a year (1901), a date (1901-05-17) or a range (1901-1905)",
+                )
+            )
         elif first == last:
             documents.append(Document(entry.id, entry.text, first, group=_group(entry)))
         else:
@@ -43,7 +53,9 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
     return documents
 
 
-def answered_documents(collection: Collection, attributes: Mapping[str, str] | None = None, *, keep_unanswered: bool = False) -> list[Document]:
+def answered_documents(
+    collection: Collection, attributes: Mapping[str, str] | None = None, *, keep_unanswered: bool = False
+) -> list[Document]:
     """`attributes` maps each accepted name to its attribute. Without it, every column with a value in the text is one.
 
     An empty cell is "no answer". A value that is not in the text leaves its question without gold.
@@ -51,7 +63,9 @@ def answered_documents(collection: Collection, attributes: Mapping[str, str] | N
     documents, lost, unused, found = [], Counter[str](), set[str](), set[str]()
     for entry in _with_text(collection):
         given = entry.fields.get("answers")
-        given = given if isinstance(given, dict) else {k: v for k, v in entry.fields.items() if k not in _NOT_ATTRIBUTES}
+        given = (
+            given if isinstance(given, dict) else {k: v for k, v in entry.fields.items() if k not in _NOT_ATTRIBUTES}
+        )
         aligner, answers = Aligner(entry.text), {}
         for name, value in given.items():
             attribute = key_of(name) if attributes is None else attributes.get(key_of(name))
@@ -68,7 +82,10 @@ def answered_documents(collection: Collection, attributes: Mapping[str, str] | N
         raise FileError.at(collection.name, None, f"no attribute has a value that stands in its text{hint}")
     if attributes is None and not keep_unanswered:  # such as the shelf mark or the newspaper
         unused |= {name for document in documents for name in document.answers or ()}.union(lost) - found
-        documents = [msgspec.structs.replace(d, answers={k: v for k, v in (d.answers or {}).items() if k in found}) for d in documents]
+        documents = [
+            msgspec.structs.replace(d, answers={k: v for k, v in (d.answers or {}).items() if k in found})
+            for d in documents
+        ]
     if unused:
         notify(f"Not used as attributes: {some(sorted(unused), 20)}.")
     if counts := ", ".join(f"{name} {count:,}" for name, count in lost.items() if name not in unused):
@@ -81,9 +98,13 @@ def _spans(entry: Entry, aligner: Aligner, value: Any) -> tuple[Span, ...] | Non
         cell = cell_text(value)
         return aligner.find_all([cell]) or aligner.find_all(re.split(r"[;|\n]", cell))
     try:
-        given = [Span(one) if isinstance(one, str) else msgspec.convert(one, Span, from_attributes=True) for one in value]
+        given = [
+            Span(one) if isinstance(one, str) else msgspec.convert(one, Span, from_attributes=True) for one in value
+        ]
     except msgspec.ValidationError as error:
-        raise FileError.at(entry.file, entry.line, f'an answer is text, or {{"text": ..., "start": ...}}: {error}') from None
+        raise FileError.at(
+            entry.file, entry.line, f'an answer is text, or {{"text": ..., "start": ...}}: {error}'
+        ) from None
     spans = [span if is_in_place(span, entry.text) else aligner.find(span.text) for span in given if span.text.strip()]
     return tuple(dict.fromkeys(filter(None, spans))) if any(spans) or not spans else None
 

@@ -3,7 +3,9 @@
 import re
 
 _BREAK = re.compile(r"""(?<=[.!?…])["»”’)]*\s+(?=["«“‘(]*[^\Wa-zà-ÿ])|\s*\n\s*\n\s*""")
-_ABBREVIATION = re.compile(r"\b(?:[^\W\d]|[Oo]n|[Dd]ott|[Ss]igg?|[Pp]rof|[Aa]vv|[Aa]rt|[Mm]ons|[Dd]r|Mrs?|MM|Mme|St|Esq|Capt|Col|Wm|inst)\.$")
+_ABBREVIATION = re.compile(
+    r"\b(?:[^\W\d]|[Oo]n|[Dd]ott|[Ss]igg?|[Pp]rof|[Aa]vv|[Aa]rt|[Mm]ons|[Dd]r|Mrs?|MM|Mme|St|Esq|Capt|Col|Wm|inst)\.$"
+)
 _CAPITALISED = r"[A-ZÀ-ÖØ-Þ][^\W\d_]+"
 _NAME = re.compile(rf"\b{_CAPITALISED}(?: (?:(?:d[aeiu]|del|della|van|von|der|of) )?{_CAPITALISED})*")
 
@@ -25,4 +27,6 @@ def sentences(text: str) -> list[str]:
 
 def names(sentence: str) -> list[str]:
     """Runs of capitalised words. One word that opens the sentence is not counted."""
-    return [match[0] for match in _NAME.finditer(sentence) if " " in match[0] or re.search(r"\w", sentence[: match.start()])]
+    return [
+        match[0] for match in _NAME.finditer(sentence) if " " in match[0] or re.search(r"\w", sentence[: match.start()])
+    ]

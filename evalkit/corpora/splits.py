@@ -35,7 +35,9 @@ def split_documents(documents: Sequence[Document], shares: Mapping[str, float] =
 def without_repeats(splits: Splits) -> Splits:
     """Drop from each split what repeats a text of an earlier one. Ids must differ across the splits."""
     documents = [document for split in splits.values() for document in split]
-    return _without_repeats(splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True)))
+    return _without_repeats(
+        splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True))
+    )
 
 
 def _without_repeats(splits: Splits, cluster_of: dict[str, int]) -> Splits:

@@ -58,7 +58,12 @@ def encode_squad(documents: list[Document], questions: dict[str, str]) -> bytes:
         if document.answers is None:
             return tuple(Question(question_id(document.id, name), text) for name, text in questions.items())
         return tuple(
-            Question(question_id(document.id, name), questions[name], tuple(Answer(s.text, s.start) for s in spans), not spans)
+            Question(
+                question_id(document.id, name),
+                questions[name],
+                tuple(Answer(s.text, s.start) for s in spans),
+                not spans,
+            )
             for name, spans in document.answers.items()
         )
 

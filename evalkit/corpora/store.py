@@ -79,13 +79,17 @@ def fetch_data(task: str | Task, *, tasks_dir: TasksDir = None) -> dict[str, int
             if task.corpus.parts[part].sha256:
                 raise
             sizes[split] = error
+    if not any(isinstance(size, int) for size in sizes.values()):
+        raise DataError("\n".join(dict.fromkeys(map(str, sizes.values()))))
     return sizes
 
 
 def _build(task: Task, part: str) -> list[Document]:
     notify(f"Preparing {task.corpus.title} ({part}). Licence: {task.corpus.licence} {task.corpus.warning}".strip())
     try:
-        parts: dict[str, list[Document]] = import_module(f"evalkit.corpora.readers.{task.corpus.reader}").read(task, part)
+        parts: dict[str, list[Document]] = import_module(f"evalkit.corpora.readers.{task.corpus.reader}").read(
+            task, part
+        )
     except (DataError, FileError, LookupError, ValueError) as error:
         cause = error if isinstance(error, DataError) else f"The source is not {task.corpus.title} as pinned: {error}"
         raise DataError(f"{task.corpus.parts[part].missing or ''} {cause}".strip()) from None

@@ -112,8 +112,18 @@ def _texts(files: dict[str, Source], encoding: str) -> list[Entry]:
     attributes = sorted({key_of(entity.type) for entities in marked.values() for entity in entities})
     entries = []
     for path, text in texts.items():
-        spans = {name: [e.span for e in marked[path] if key_of(e.type) == name] for name in attributes if path in marked}
-        entries.append(Entry(files[path].name, None, path[:-4] if marked else path, text, {"answers": answers_of(spans)} if marked else {}))
+        spans = {
+            name: [e.span for e in marked[path] if key_of(e.type) == name] for name in attributes if path in marked
+        }
+        entries.append(
+            Entry(
+                files[path].name,
+                None,
+                path[:-4] if marked else path,
+                text,
+                {"answers": answers_of(spans)} if marked else {},
+            )
+        )
     return entries
 
 
@@ -123,7 +133,9 @@ def _one_file(source: Source, layout: Layout) -> Collection:
 
     def without_header(rows: list[Row]) -> Records:
         first = max(rows[:HEADER_WITHIN], key=lambda row: sum(map(bool, row.cells)))
-        wanted = f"no column is called {quoted(layout.text_column or 'text')} (the first row has {some(first.cells, 8)})"
+        wanted = (
+            f"no column is called {quoted(layout.text_column or 'text')} (the first row has {some(first.cells, 8)})"
+        )
         raise FileError.at(source.name, first.line, f"{wanted}; add a header, or name the column with --text-column")
 
     faults: list[Fault] = []
@@ -156,8 +168,16 @@ def _standard(name: str, line: int, record: Mapping[str, Any], layout: Layout) -
     keys = {role: first_key(keyed, layout.names(role)) for role in COLUMNS}
     for role in ("id", "year", "group"):
         if getattr(layout, f"{role}_column") and not keys[role] and (keys["text"] is None or layout.labels is None):
-            raise FileError.at(name, line, f"there is no column {quoted(layout.names(role)[0])} (--{role}-column), only {some(list(keyed), 8)}")
-    others = {key: value for key, value in keyed.items() if key not in COLUMNS and key not in keys.values() and not key.startswith("unnamed_")}
+            raise FileError.at(
+                name,
+                line,
+                f"there is no column {quoted(layout.names(role)[0])} (--{role}-column), only {some(list(keyed), 8)}",
+            )
+    others = {
+        key: value
+        for key, value in keyed.items()
+        if key not in COLUMNS and key not in keys.values() and not key.startswith("unnamed_")
+    }
     return others | {role: keyed[key] for role, key in keys.items() if key}
 
 
@@ -165,7 +185,11 @@ def _with_labels(entries: list[Entry], labels: Source, layout: Layout) -> list[E
     """Join by id. A table may leave out the files' folder and their .txt."""
 
     def without_header(rows: list[Row]) -> Records:
-        return ((line, {layout.names("id")[0]: cells[0], layout.names("year")[0]: cells[1]}) for line, cells in rows if any(cells[1:]))
+        return (
+            (line, {layout.names("id")[0]: cells[0], layout.names("year")[0]: cells[1]})
+            for line, cells in rows
+            if any(cells[1:])
+        )
 
     faults: list[Fault] = []
     records = file_records(
@@ -177,7 +201,9 @@ def _with_labels(entries: list[Entry], labels: Source, layout: Layout) -> list[E
         record = _standard(labels.name, line, record, layout)
         key = cell_text(record.pop("id", "")).strip().removesuffix(".txt")
         if key in rows:
-            faults.append(Fault(labels.name, line, f"{quoted(key)} stands twice, on lines {rows[key][0]} and {line}; keep one"))
+            faults.append(
+                Fault(labels.name, line, f"{quoted(key)} stands twice, on lines {rows[key][0]} and {line}; keep one")
+            )
         rows[key] = line, record
     joined = []
     for entry in entries:
@@ -200,9 +226,13 @@ def _from_squad(name: str, squad: Squad) -> Collection:
             owners = {str(question.id).rpartition(":")[0] for question in paragraph.qas}
             key = (owners.pop() if len(owners) == 1 else "") or str(len(documents) + 1)
             group = {"group": article.title} if len(article.paragraphs) > 1 and len(squad.data) > 9 else {}
-            entry = documents.setdefault(paragraph.context, Entry(name, None, key, paragraph.context, {"answers": {}, **group}))
+            entry = documents.setdefault(
+                paragraph.context, Entry(name, None, key, paragraph.context, {"answers": {}, **group})
+            )
             for question in paragraph.qas:
-                attribute = key_of(str(question.id).rpartition(":")[2] if ":" in str(question.id) else question.question)
+                attribute = key_of(
+                    str(question.id).rpartition(":")[2] if ":" in str(question.id) else question.question
+                )
                 collection.questions.setdefault(attribute, question.question)
                 if question.answers is not None:
                     spans = [{"text": answer.text, "start": answer.answer_start} for answer in question.answers]
@@ -223,6 +253,12 @@ def _faults(entries: list[Entry]) -> Iterator[Fault]:
     for entry in entries:
         if (earlier := seen.setdefault(entry.id, entry)) is not entry:
             where = f", on lines {earlier.line} and {entry.line}" if entry.line else ""
-            yield Fault(entry.file, entry.line, f"the id {quoted(entry.id)} stands twice{where}; give each document its own")
+            yield Fault(
+                entry.file, entry.line, f"the id {quoted(entry.id)} stands twice{where}; give each document its own"
+            )
         if re.search("[\ud800-\udfff]", entry.id + entry.text):
-            yield Fault(entry.file, entry.line, "the id or text holds half of a character (a lone surrogate); save it again as UTF-8")
+            yield Fault(
+                entry.file,
+                entry.line,
+                "the id or text holds half of a character (a lone surrogate); save it again as UTF-8",
+            )

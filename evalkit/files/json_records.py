@@ -46,7 +46,9 @@ def json_records(name: str, text: str, faults: list[Fault], value_key: str) -> I
         if isinstance(value, dict):
             yield line, value
         else:
-            faults.append(Fault(name, line, f'{quoted(value)} is not a record such as {{"id": ..., "{value_key}": ...}}'))
+            faults.append(
+                Fault(name, line, f'{quoted(value)} is not a record such as {{"id": ..., "{value_key}": ...}}')
+            )
 
 
 def _lines(name: str, text: str, faults: list[Fault]) -> Iterator[tuple[int, Any]]:

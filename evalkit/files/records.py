@@ -35,7 +35,9 @@ def file_records(
         return
     tables = read_tables(source, text, is_header, faults)
     if not faults and not any(table.rows for table in tables):
-        raise FileError.at(source.name, None, "the file has only a header, and no rows" if tables else "the file is empty")
+        raise FileError.at(
+            source.name, None, "the file has only a header, and no rows" if tables else "the file is empty"
+        )
     for header, rows in tables:
         if header is None:
             yield from without_header(rows)

@@ -47,6 +47,8 @@ def markdown_text(text: str) -> str:
 
 def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that opens like a formula; an apostrophe keeps it text."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    is_formula = (
+        isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    )
     cell = re.sub(r"\r\n?", "\n", cell) if isinstance(cell, str) else cell  # the csv module does not quote a bare CR
     return f"'{cell}" if is_formula else cell

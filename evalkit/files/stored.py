@@ -19,7 +19,9 @@ def read_stored(path: Path, shape: type[T]) -> T:
     try:
         content = msgspec.toml.decode(text) if path.suffix == ".toml" else msgspec.json.decode(text)
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
-            raise FileError.at(path, None, f"it has format {content['format']}, and this evalkit reads {FORMAT}; upgrade")
+            raise FileError.at(
+                path, None, f"it has format {content['format']}, and this evalkit reads {FORMAT}; upgrade"
+            )
         return msgspec.convert(content, shape)
     except (msgspec.MsgspecError, RecursionError) as error:
         raise FileError.at(path, None, str(error)) from None

@@ -33,7 +33,9 @@ def key_of(name: object) -> str:
     return re.sub(r"[\W_]+", "_", str(name).casefold()).strip("_")
 
 
-def read_tables(source: Source, text: str | None, is_header: Callable[[list[str]], bool], faults: list[Fault]) -> list[Table]:
+def read_tables(
+    source: Source, text: str | None, is_header: Callable[[list[str]], bool], faults: list[Fault]
+) -> list[Table]:
     """The table in `text` or, without it, the workbook's: each sheet with a header, or else its first sheet."""
     sheets = list(_sheets(source)) if text is None else [_delimited(source.name, text)]
     tables = [_table(source.name, rows, is_header, faults) for rows in sheets if rows]
@@ -98,7 +100,9 @@ def _sheets(source: Source) -> Iterator[list[Row]]:
                     continue
                 sheet.reset_dimensions()  # some programs state a wrong size
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                yield [Row(n, list(map(cell_text, cells))) for n, cells in rows if any(c not in (None, "") for c in cells)]
+                yield [
+                    Row(n, list(map(cell_text, cells))) for n, cells in rows if any(c not in (None, "") for c in cells)
+                ]
     except Exception as error:  # openpyxl raises whatever its XML parser does
         raise FileError.at(source.name, None, f"the workbook is damaged ({error}); save it again") from None
 

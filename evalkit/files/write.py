@@ -2,11 +2,11 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evalkit.errors import FileError
+from evalkit.errors import FileError, UsageError
 from evalkit.files.source import PathLike
 
 
@@ -34,6 +34,11 @@ def new_file(path: Path) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_not_input(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
+    if output and Path(output).resolve() in {Path(path).resolve() for path in inputs if path}:
+        raise UsageError(f"{output} is also an input, and would be lost; name another file.")
 
 
 def check_replaceable(folder: Path, marker: str) -> None:

@@ -111,22 +111,32 @@ def _within(years: int) -> Metric:
     return _share(f"Share with an error of at most {years}", lambda o: (np.abs(o.error) <= years) & o.is_given)
 
 
-def _years(description: str, statistics: Callable[[Outcomes], Statistics], value: Callable[[Array], Array], better: int = -1) -> Metric:
+def _years(
+    description: str, statistics: Callable[[Outcomes], Statistics], value: Callable[[Array], Array], better: int = -1
+) -> Metric:
     return Metric(description, statistics, value, (0, np.inf), better, digits=2)
 
 
 DATING_METRICS = {
     "macro_f1": Metric("Mean F1 of the gold and predicted labels", class_counts, _macro_f1, (0, 1)),
-    "macro_f1_gold_labels": Metric("Mean F1 of the gold labels", class_counts, lambda sums: _macro_f1(sums, True), (0, 1)),
+    "macro_f1_gold_labels": Metric(
+        "Mean F1 of the gold labels", class_counts, lambda sums: _macro_f1(sums, True), (0, 1)
+    ),
     "accuracy": _share("Share with the right label", _is_right),
     "date_error": _years("Mean years from the gold to the label", lambda o: mean_of(np.abs(o.error)), ratio),
     "macro_date_error": _years("Mean of each gold label's mean error", _class_errors, _macro_error),
     "median_date_error": _years("Median error", _histogram, _median),
-    "date_rmse": _years("Root of the mean squared error", lambda o: mean_of(o.error**2), lambda sums: np.sqrt(ratio(sums))),
-    "date_bias": Metric("Mean signed error; positive is too late", lambda o: mean_of(o.error), ratio, (-np.inf, np.inf), 0, 2),
+    "date_rmse": _years(
+        "Root of the mean squared error", lambda o: mean_of(o.error**2), lambda sums: np.sqrt(ratio(sums))
+    ),
+    "date_bias": Metric(
+        "Mean signed error; positive is too late", lambda o: mean_of(o.error), ratio, (-np.inf, np.inf), 0, 2
+    ),
     "date_error_sd": _years("Sample standard deviation of the errors", _moments, _deviation, better=0),
     "within_1": _within(1),
     "within_5": _within(5),
     "within_10": _within(10),
-    "semeval_score": _share("1 minus the mean loss by classes off", lambda o: 1 - SEMEVAL_LOSS[np.minimum(np.abs(o.gold - o.predicted), 9)]),
+    "semeval_score": _share(
+        "1 minus the mean loss by classes off", lambda o: 1 - SEMEVAL_LOSS[np.minimum(np.abs(o.gold - o.predicted), 9)]
+    ),
 }

@@ -70,7 +70,11 @@ class Answers:
         """As officially, a question whose answers all normalise to nothing is answered by nothing."""
         doubtful = np.flatnonzero(self.has_answer)
         firsts = [self.gold[n][0] for n in doubtful.tolist()]
-        is_blank = [not words for n in range(0, len(firsts), CHUNK) for words in normalise(firsts[n : n + CHUNK], self.normaliser, self.language)]
+        is_blank = [
+            not words
+            for n in range(0, len(firsts), CHUNK)
+            for words in normalise(firsts[n : n + CHUNK], self.normaliser, self.language)
+        ]
         scores = 1.0 - self.has_answer
         positions = doubtful[np.array(is_blank, dtype=bool)].tolist()
         scores[positions] = self._judge([""] * len(self.gold), positions, self.normaliser)[1]
@@ -90,12 +94,15 @@ class Answers:
         again = [
             n
             for n, (prediction, gold_differs) in enumerate(zip(predictions, self._gold_differs, strict=True))
-            if prediction is not None and (gold_differs or (prediction and differs_by_normaliser(prediction, self.language)))
+            if prediction is not None
+            and (gold_differs or (prediction and differs_by_normaliser(prediction, self.language)))
         ]
         other_f1[again] = self._judge(predictions, again, other_normaliser(self.normaliser))[1]
         return Outcomes(exact, f1, other_f1, self.empty_f1, self.has_answer)
 
-    def _judge(self, predictions: Sequence[str | None], positions: list[int], normaliser: Normaliser) -> tuple[list[bool], list[float]]:
+    def _judge(
+        self, predictions: Sequence[str | None], positions: list[int], normaliser: Normaliser
+    ) -> tuple[list[bool], list[float]]:
         exact, f1 = [], []
         for first in range(0, len(positions), CHUNK):
             pairs = [(predictions[n] or "", self.gold[n]) for n in positions[first : first + CHUNK]]
@@ -115,7 +122,9 @@ def _overlap(predicted: list[str], gold: list[str]) -> float:
     return 2 * sum([min(predicted.count(word), gold.count(word)) for word in shared]) / (len(predicted) + len(gold))
 
 
-def best_threshold(scores: Array, has_answer: Array, is_answered: Array, probabilities: Array, order: Array) -> tuple[float, float]:
+def best_threshold(
+    scores: Array, has_answer: Array, is_answered: Array, probabilities: Array, order: Array
+) -> tuple[float, float]:
     """The best score that a no-answer threshold could give, and that threshold, as the official script finds them.
 
     `order` breaks ties between probabilities: the script takes them in the order of their file.

@@ -57,10 +57,14 @@ class Blocks:
 def student_t(freedom: int) -> float:
     """The 97.5% point of Student's t, to 0.1% (Abramowitz and Stegun 26.7.5). Importing scipy would double a score's time."""
     terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)
-    return {1: 12.706205, 2: 4.302653, 3: 3.182446}.get(freedom) or sum(term / freedom**n for n, term in enumerate(terms))
+    return {1: 12.706205, 2: 4.302653, 3: 3.182446}.get(freedom) or sum(
+        term / freedom**n for n, term in enumerate(terms)
+    )
 
 
-def paired_p_values(value: Callable[[Array], Array], sums: Sequence[Array], permutations: int = PERMUTATIONS, seed: int = 0) -> Array:
+def paired_p_values(
+    value: Callable[[Array], Array], sums: Sequence[Array], permutations: int = PERMUTATIONS, seed: int = 0
+) -> Array:
     """[run, run]: two-sided p-values of paired randomisation, corrected for all pairs together by max-T.
 
     `sums` has each run's [block, column] sums. Every pair swaps the same random blocks; each pair's differences are

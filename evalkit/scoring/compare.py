@@ -73,7 +73,9 @@ def compare(
     """A comparison for each task that two or more of the runs are for. `options` are those of `Scorer`."""
     scorer = Scorer(task, **options)
     by_items: dict[int, dict[str, Matched]] = defaultdict(dict)
-    for number, (name, run) in enumerate(runs.items() if isinstance(runs, Mapping) else ((None, run) for run in runs), 1):
+    for number, (name, run) in enumerate(
+        runs.items() if isinstance(runs, Mapping) else ((None, run) for run in runs), 1
+    ):
         for matched in scorer.matches(run):
             named, label = by_items[id(matched.items)], name or matched.run
             named[f"{label} ({number})" if label in named else label] = matched
@@ -99,10 +101,21 @@ def _comparison(scorer: Scorer, named: dict[str, Matched], metric: str | None, p
         Standing(name, value, result.intervals.get(metric), rank, bounds, marks(result.info))
         for name, value, result, rank, bounds in zip(names, values, results, ranks, ranges, strict=True)
     ]
-    pairs = [Pair(names[a], names[b], values[a] - values[b], float(p_values[a, b])) for a, b in combinations(range(len(names)), 2)]
+    pairs = [
+        Pair(names[a], names[b], values[a] - values[b], float(p_values[a, b]))
+        for a, b in combinations(range(len(names)), 2)
+    ]
     differences = _differences(matches, outcomes) if len(matches) == 2 else None
     notices = list(dict.fromkeys(notice for result in results for notice in result.notices))
-    return Comparison(results[0].task, metric, results[0].signature, sorted(standings, key=lambda s: s.rank), pairs, differences, notices)
+    return Comparison(
+        results[0].task,
+        metric,
+        results[0].signature,
+        sorted(standings, key=lambda s: s.rank),
+        pairs,
+        differences,
+        notices,
+    )
 
 
 def ranks_of(values: Sequence[float], better: int) -> list[int]:
@@ -111,12 +124,19 @@ def ranks_of(values: Sequence[float], better: int) -> list[int]:
 
 
 def rank_ranges(
-    evaluator: Evaluator, metric: str, outcomes: list[Any], values: list[float], permutations: int = PERMUTATIONS, seed: int = 0
+    evaluator: Evaluator,
+    metric: str,
+    outcomes: list[Any],
+    values: list[float],
+    permutations: int = PERMUTATIONS,
+    seed: int = 0,
 ) -> tuple[list[tuple[int, int]], Any]:
     """Each run's range of ranks, and the matrix of corrected p-values."""
     outcomes = with_shared_columns(outcomes) if evaluator.items.scale else outcomes
     definition = evaluator.metrics[metric]
-    p_values = paired_p_values(definition.value, [evaluator.block_sums(metric, one) for one in outcomes], permutations, seed)
+    p_values = paired_p_values(
+        definition.value, [evaluator.block_sums(metric, one) for one in outcomes], permutations, seed
+    )
     beats = (definition.better * np.subtract.outer(values, values) > 0) & (p_values <= LEVEL)
     return list(zip((1 + beats.sum(0)).tolist(), (len(values) - beats.sum(1)).tolist(), strict=True)), p_values
 
@@ -128,6 +148,9 @@ def _differences(matches: list[Matched], outcomes: list[Any]) -> list[Difference
         a, b = ([str(scale.label(code)) for code in codes] for codes in (a, b))
         lead = np.abs(outcomes[1].error) - np.abs(outcomes[0].error)
     else:
-        gold, lead = [" | ".join(dict.fromkeys(answers)) for answers in items.answers or ()], outcomes[0].f1 - outcomes[1].f1
+        gold, lead = (
+            [" | ".join(dict.fromkeys(answers)) for answers in items.answers or ()],
+            outcomes[0].f1 - outcomes[1].f1,
+        )
     better = ["a" if one > 0 else "b" if one < 0 else "neither" for one in lead.tolist()]
     return [Difference(*row) for row in zip(items.ids, gold, a, b, better, strict=True) if row[2] != row[3]]

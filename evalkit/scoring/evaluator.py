@@ -42,7 +42,9 @@ class Evaluator:
     def block_sums(self, metric: str, outcomes: Any) -> Array:
         return self.metrics[metric].statistics(outcomes).sums(self.blocks.of_item, self.blocks.count)
 
-    def result(self, matched: Matched, outcomes: Any = None, *, by: Collection[str] = (), threshold: float | None = None) -> Result:
+    def result(
+        self, matched: Matched, outcomes: Any = None, *, by: Collection[str] = (), threshold: float | None = None
+    ) -> Result:
         items, outcomes = self.items, self.outcomes(matched) if outcomes is None else outcomes
         extra = {} if items.scale else self._official_extras(matched, outcomes)
         if threshold is not None:
@@ -55,7 +57,9 @@ class Evaluator:
                 intervals[name] = interval
         notices = list(matched.notices)
         if self.blocks.groups < FEW_GROUPS:
-            notices.append(f"{items.name} has only {self.blocks.groups} independent groups in {items.split}, so its intervals are rough.")
+            notices.append(
+                f"{items.name} has only {self.blocks.groups} independent groups in {items.split}, so its intervals are rough."
+            )
         signature = {"task": items.name, "version": items.version, "split": items.split, "gold": items.digest[:12]}
         signature |= {} if items.scale else {"normaliser": items.normaliser, "language": items.language}
         signature |= {"metrics": str(VERSION)} | ({"allow-missing": "yes"} if matched.missing else {})
@@ -71,7 +75,11 @@ class Evaluator:
 
     def _official_extras(self, matched: Matched, outcomes: Any) -> dict[str, float | None]:
         total, answerable = len(outcomes.has_answer), int(outcomes.has_answer.sum())
-        extras: dict[str, float | None] = {"total": total, "HasAns_total": answerable, "NoAns_total": total - answerable}
+        extras: dict[str, float | None] = {
+            "total": total,
+            "HasAns_total": answerable,
+            "NoAns_total": total - answerable,
+        }
         if matched.probabilities and not matched.missing:
             probabilities, order = np.array(matched.probabilities).T
             is_answered = np.array(list(map(bool, matched.values)))
@@ -82,9 +90,15 @@ class Evaluator:
 
     def _abstaining(self, matched: Matched, outcomes: Any, threshold: float) -> Any:
         if not matched.probabilities:
-            raise UsageError("A no-answer threshold needs probabilities: give --na-prob-file, or no_answer_probability in the run.")
-        abstains = (np.array(matched.probabilities)[:, 0] > threshold) & np.array([v is not None for v in matched.values])
-        return outcomes._replace(**{n: np.where(abstains, ~outcomes.has_answer, getattr(outcomes, n)) for n in ("exact", "f1", "other_f1")})
+            raise UsageError(
+                "A no-answer threshold needs probabilities: give --na-prob-file, or no_answer_probability in the run."
+            )
+        abstains = (np.array(matched.probabilities)[:, 0] > threshold) & np.array(
+            [v is not None for v in matched.values]
+        )
+        return outcomes._replace(
+            **{n: np.where(abstains, ~outcomes.has_answer, getattr(outcomes, n)) for n in ("exact", "f1", "other_f1")}
+        )
 
     def _breakdown(self, by: str, outcomes: Any) -> Breakdown:
         items = self.items
@@ -94,23 +108,45 @@ class Evaluator:
             errors = self._by_bin(np.searchsorted(outcomes.codes, outcomes.gold), ["date_error"], outcomes, len(gold))
             return {
                 str(items.scale.label(code)): row | {"predicted": int(count), "precision": p, "recall": r, "f1": f}
-                for code, row, count, p, r, f in zip(outcomes.codes.tolist(), errors, predicted, *(s.tolist() for s in class_scores(sums)), strict=True)
+                for code, row, count, p, r, f in zip(
+                    outcomes.codes.tolist(), errors, predicted, *(s.tolist() for s in class_scores(sums)), strict=True
+                )
                 if row["n"] or count
             }
         if by == "attribute" and items.attributes:
-            numbers = {name: n for n, name in enumerate(dict.fromkeys([*(items.task.questions if items.task else ()), *items.attributes]))}
+            numbers = {
+                name: n
+                for n, name in enumerate(
+                    dict.fromkeys([*(items.task.questions if items.task else ()), *items.attributes])
+                )
+            }
             names, bins = list(numbers), np.array(list(map(numbers.__getitem__, items.attributes)))
         elif by == "length" and any(items.texts):
             names, bins = self._length_bins
         else:
-            raise UsageError(f"{items.name} has no breakdown by {by}: class is for dating, attribute for a QA task, and length needs texts.")
-        shown = ["macro_f1", "accuracy", "date_error"] if items.scale else ["f1", "exact", "HasAns_f1", "NoAns_f1", "empty_f1"]
-        return {name: row for name, row in zip(names, self._by_bin(bins, shown, outcomes, len(names)), strict=True) if row["n"]}
+            raise UsageError(
+                f"{items.name} has no breakdown by {by}: class is for dating, attribute for a QA task, and length needs texts."
+            )
+        shown = (
+            ["macro_f1", "accuracy", "date_error"]
+            if items.scale
+            else ["f1", "exact", "HasAns_f1", "NoAns_f1", "empty_f1"]
+        )
+        return {
+            name: row
+            for name, row in zip(names, self._by_bin(bins, shown, outcomes, len(names)), strict=True)
+            if row["n"]
+        }
 
     def _by_bin(self, bins: Array, metrics: list[str], outcomes: Any, count: int) -> list[dict[str, float | None]]:
-        columns = {name: self.metrics[name].value(self.metrics[name].statistics(outcomes).sums(bins, count)) for name in metrics}
+        columns = {
+            name: self.metrics[name].value(self.metrics[name].statistics(outcomes).sums(bins, count))
+            for name in metrics
+        }
         sizes = np.bincount(bins, minlength=count).tolist()
-        return [{"n": size} | {name: _number(column[n]) for name, column in columns.items()} for n, size in enumerate(sizes)]
+        return [
+            {"n": size} | {name: _number(column[n]) for name, column in columns.items()} for n, size in enumerate(sizes)
+        ]
 
     @cached_property
     def _length_bins(self) -> tuple[list[str], Array]:
@@ -118,12 +154,16 @@ class Evaluator:
         words = {text: len(text.split()) for text in set(self.items.texts)}
         lengths, ordered = np.array([words[text] for text in self.items.texts]), sorted(words.values())
         firsts = sorted({ordered[n * len(ordered) // LENGTH_BINS] for n in range(LENGTH_BINS)})
-        names = [f"{first}-{stop - 1} words" for first, stop in zip(firsts, [*firsts[1:], ordered[-1] + 1], strict=True)]
+        names = [
+            f"{first}-{stop - 1} words" for first, stop in zip(firsts, [*firsts[1:], ordered[-1] + 1], strict=True)
+        ]
         return names, np.searchsorted(firsts, lengths, "right") - 1
 
     def _confusion(self, outcomes: Any) -> dict[str, dict[str, int]]:
         label = self.items.scale.label  # type: ignore[union-attr]
-        pairs = Counter(zip(outcomes.gold[outcomes.is_given].tolist(), outcomes.predicted[outcomes.is_given].tolist(), strict=True))
+        pairs = Counter(
+            zip(outcomes.gold[outcomes.is_given].tolist(), outcomes.predicted[outcomes.is_given].tolist(), strict=True)
+        )
         matrix: dict[str, dict[str, int]] = {}
         for (gold, predicted), count in sorted(pairs.items()):
             matrix.setdefault(str(label(gold)), {})[str(label(predicted))] = count

@@ -34,7 +34,9 @@ def _squad_items(source: Source, squad: Squad) -> Items:
         raise FileError.at(source.name, None, 'this is not gold: it has no questions, or some lack their "answers"')
     items = Items(PurePath(source.name).name, "file", "gold", "f1", ids, texts, groups, answers=answers)  # type: ignore[arg-type]
     if len(items.positions) < len(ids):
-        raise FileError.at(source.name, None, f"the id {quoted(Counter(ids).most_common(1)[0][0])} stands twice; keep one")
+        raise FileError.at(
+            source.name, None, f"the id {quoted(Counter(ids).most_common(1)[0][0])} stands twice; keep one"
+        )
     return items
 
 
@@ -44,9 +46,17 @@ def _dating_items(source: Source, encoding: str) -> list[Items]:
     faults, lines = list(table.faults), dict[str, Prediction]()
     for row in rows:
         if (earlier := lines.setdefault(row.id, row)) is not row:
-            faults.append(Fault(source.name, row.line, f"{quoted(row.id)} stands twice, on lines {earlier.line} and {row.line}; keep one"))
+            faults.append(
+                Fault(
+                    source.name,
+                    row.line,
+                    f"{quoted(row.id)} stands twice, on lines {earlier.line} and {row.line}; keep one",
+                )
+            )
     if faults or not rows or any(row.value is ABSENT for row in rows):
-        raise FileError(faults or [Fault(source.name, None, "this is not gold: give SQuAD JSON, or a table of ids and labels")])
+        raise FileError(
+            faults or [Fault(source.name, None, "this is not gold: give SQuAD JSON, or a table of ids and labels")]
+        )
     rows.sort(key=lambda row: row.id)
     cells = [row.value if isinstance(row.value, Columns) else (row.value,) for row in rows]
     columns = [[row[n] if n < len(row) else "" for row in cells] for n in range(max(map(len, cells)))]
@@ -55,15 +65,33 @@ def _dating_items(source: Source, encoding: str) -> list[Items]:
     for column in columns:
         kind, scale = _scale(source.name, column, dated)
         codes = list(map(scale.code, column))
-        faults += [Fault(source.name, row.line, scale.refusal(value, "this gold")) for row, value, code in zip(rows, column, codes, strict=True) if code is None]
+        faults += [
+            Fault(source.name, row.line, scale.refusal(value, "this gold"))
+            for row, value, code in zip(rows, column, codes, strict=True)
+            if code is None
+        ]
         if faults:
             raise FileError(sorted(faults))
         years = [scale.span(code or 0) for code in codes]
         for n, year in enumerate(dated or ()):
             if year is not None and not years[n][0] <= year <= years[n][1]:
-                raise FileError.at(source.name, rows[n].line, f"the year {year} is not in {quoted(column[n])}; mend one of the two")
+                raise FileError.at(
+                    source.name, rows[n].line, f"the year {year} is not in {quoted(column[n])}; mend one of the two"
+                )
             years[n] = years[n] if year is None else (year, year)
-        found.append(Items(f"{PurePath(source.name).name}:{kind}", "file", "gold", "macro_f1", ids, [""] * len(ids), ids, scale, years))
+        found.append(
+            Items(
+                f"{PurePath(source.name).name}:{kind}",
+                "file",
+                "gold",
+                "macro_f1",
+                ids,
+                [""] * len(ids),
+                ids,
+                scale,
+                years,
+            )
+        )
     return found
 
 
@@ -79,7 +107,9 @@ def _scale(name: str, column: list[Any], years: list[int | None] | None) -> tupl
         spans = Counter(span for value in column if (span := parse_range(value)))
         (first, last), _ = spans.most_common(1)[0]
         step = last - first + 1
-        if all(b - a + 1 == step and (a - first) % step == 0 for a, b in spans):  # slices that the gold lacks are labels too
+        if all(
+            b - a + 1 == step and (a - first) % step == 0 for a, b in spans
+        ):  # slices that the gold lacks are labels too
             return "slice", Scale.of_slices(min(spans)[0], max(spans)[1], step)
         return "slice", Scale.of_periods({f"{a}-{b}": (a, b) for a, b in spans})
     periods: dict[str, tuple[int, int]] = {}
@@ -93,5 +123,9 @@ def _scale(name: str, column: list[Any], years: list[int | None] | None) -> tupl
             return "period", scale
     ordered = sorted(periods.values())
     if not periods or any(a[1] >= b[0] for a, b in pairwise(ordered)):
-        raise FileError.at(name, None, f"{quoted(column[0])} is not a year, a slice or a known period; add a column of years that agree with the labels")
+        raise FileError.at(
+            name,
+            None,
+            f"{quoted(column[0])} is not a year, a slice or a known period; add a column of years that agree with the labels",
+        )
     return "period", Scale.of_periods(periods)

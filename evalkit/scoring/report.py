@@ -15,7 +15,9 @@ WIDTH = 80
 SUMMARY = {"dating": ("macro_f1", "accuracy", "date_error", "within_5"), "qa": ("f1", "exact", "HasAns_f1", "empty_f1")}
 
 
-def report(results: Sequence[Result], format: str = "table", *, by: Collection[str] = (), confusion: bool = False) -> str:
+def report(
+    results: Sequence[Result], format: str = "table", *, by: Collection[str] = (), confusion: bool = False
+) -> str:
     """`by` and `confusion` add those tables. JSON always has all that the results hold."""
     if format == "json":
         return json_bytes(results).decode()
@@ -40,7 +42,13 @@ def summary(results: Sequence[Result], format: str = "table") -> str:
         others = [name for name in SUMMARY["qa" if chosen[0].confusion is None else "dating"] if name != primary]
         others = others[:1] if format == "table" else others
         rows = [
-            [r.task, _marked(r), figure(primary, r.value), interval_text(primary, r.intervals.get(primary)), *(figure(n, r.metrics[n]) for n in others)]
+            [
+                r.task,
+                _marked(r),
+                figure(primary, r.value),
+                interval_text(primary, r.intervals.get(primary)),
+                *(figure(n, r.metrics[n]) for n in others),
+            ]
             for r in chosen
         ]
         tables.append(render(["task", "run", primary, "95% interval", *others], rows, format))
@@ -61,7 +69,9 @@ def _marked(result: Result) -> str:
 
 def _caption(text: str, format: str) -> str:
     text = " ".join(text.split())
-    return f"% {text}\n" if format == "latex" else f"{markdown_text(text)}\n\n" if format == "markdown" else _folded(text)
+    return (
+        f"% {text}\n" if format == "latex" else f"{markdown_text(text)}\n\n" if format == "markdown" else _folded(text)
+    )
 
 
 def _folded(text: str) -> str:
@@ -75,10 +85,17 @@ def _signature(signature: str) -> str:
 
 
 def _full(result: Result) -> str:
-    rows = [[name, figure(name, value), interval_text(name, result.intervals.get(name))] for name, value in result.metrics.items()]
+    rows = [
+        [name, figure(name, value), interval_text(name, result.intervals.get(name))]
+        for name, value in result.metrics.items()
+    ]
     rows[0][0] += " (primary)"
     notes = ", ".join([f"{result.split}, {result.n:,} items in {result.groups:,} groups", *marks(result.info)])
-    return _folded(f"{result.run}: {result.task} ({notes})") + render(["metric", "value", "95% interval"], rows) + _signature(result.signature)
+    return (
+        _folded(f"{result.run}: {result.task} ({notes})")
+        + render(["metric", "value", "95% interval"], rows)
+        + _signature(result.signature)
+    )
 
 
 def _breakdown(name: str, breakdown: Breakdown, format: str) -> str:
@@ -93,7 +110,11 @@ def cell_figure(breakdown: str, column: str, value: float | None) -> str:
 
 def _confusion(result: Result, format: str) -> str:
     labels, matrix = list(result.breakdowns["class"]), result.confusion or {}
-    grid = render(["gold \\ predicted", *labels], [[gold, *(row.get(label, 0) for label in labels)] for gold, row in matrix.items()], format)
+    grid = render(
+        ["gold \\ predicted", *labels],
+        [[gold, *(row.get(label, 0) for label in labels)] for gold, row in matrix.items()],
+        format,
+    )
     if format != "table" or grid.index("\n") <= WIDTH:
         return grid
     return render(["gold", "predicted", "n"], [[gold, *cell] for gold, row in matrix.items() for cell in row.items()])
@@ -103,9 +124,21 @@ def _csv(results: Sequence[Result], by: Collection[str], confusion: bool) -> str
     """One long table at full precision, whatever is asked for."""
     rows: list[list[Cell]] = []
     for r in results:
-        cells: list[tuple[Cell, ...]] = [("", "", name, value, *r.intervals.get(name, (None, None))) for name, value in r.metrics.items()]
-        cells += [(name, key, *cell, None, None) for name in by for key, row in r.breakdowns[name].items() for cell in row.items()]
-        cells += [("confusion", key, *cell, None, None) for key, row in (r.confusion or {}).items() for cell in row.items() if confusion]
+        cells: list[tuple[Cell, ...]] = [
+            ("", "", name, value, *r.intervals.get(name, (None, None))) for name, value in r.metrics.items()
+        ]
+        cells += [
+            (name, key, *cell, None, None)
+            for name in by
+            for key, row in r.breakdowns[name].items()
+            for cell in row.items()
+        ]
+        cells += [
+            ("confusion", key, *cell, None, None)
+            for key, row in (r.confusion or {}).items()
+            for cell in row.items()
+            if confusion
+        ]
         rows += [[r.run, r.task, *cell, "; ".join(marks(r.info)), r.signature] for cell in cells]
     return render(["run", "task", "by", "row", "metric", "value", "low", "high", "marks", "signature"], rows, "csv")
 
@@ -114,7 +147,9 @@ def report_comparisons(comparisons: Sequence["Comparison"], format: str = "table
     """In JSON, one task gives an object and several give a list. `items` lists where two runs differ."""
     if format == "json":
         return json_bytes(comparisons[0] if len(comparisons) == 1 else comparisons).decode()
-    differences = [[c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or () if items]
+    differences = [
+        [c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or () if items
+    ]
     listed = render(["task", "id", "gold", "a", "b", "better"], differences, format) if items else ""
     if format == "csv":
         pairs = [[c.task, c.metric, p.a, p.b, p.difference, p.p_value] for c in comparisons for p in c.pairs]
@@ -122,12 +157,28 @@ def report_comparisons(comparisons: Sequence["Comparison"], format: str = "table
     parts = []
     for c in comparisons:
         standings = [
-            [s.rank, range_text(s.rank_range), s.run + " (transductive)" * ("transductive" in s.marks), figure(c.metric, s.value), interval_text(c.metric, s.interval)]
+            [
+                s.rank,
+                range_text(s.rank_range),
+                s.run + " (transductive)" * ("transductive" in s.marks),
+                figure(c.metric, s.value),
+                interval_text(c.metric, s.interval),
+            ]
             for s in c.runs
         ]
-        parts.append(_caption(c.task, format) + render(["rank", "range", "run", c.metric, "95% interval"], standings, format))
-        parts.append(render(["a", "b", "a - b", "p (corrected)"], [[p.a, p.b, figure(c.metric, p.difference), f"{p.p_value:.4f}"] for p in c.pairs], format))
+        parts.append(
+            _caption(c.task, format) + render(["rank", "range", "run", c.metric, "95% interval"], standings, format)
+        )
+        parts.append(
+            render(
+                ["a", "b", "a - b", "p (corrected)"],
+                [[p.a, p.b, figure(c.metric, p.difference), f"{p.p_value:.4f}"] for p in c.pairs],
+                format,
+            )
+        )
         if c.differences is not None and format == "table":
             a, b = (sum(d.better == side for d in c.differences) for side in "ab")
-            parts.append(_folded(f"The runs differ on {len(c.differences):,} items: a is nearer the gold on {a:,}, b on {b:,}."))
+            parts.append(
+                _folded(f"The runs differ on {len(c.differences):,} items: a is nearer the gold on {a:,}, b on {b:,}.")
+            )
     return "\n".join([*parts, listed] if listed else parts)

@@ -56,7 +56,9 @@ def figure(name: str, value: float | None) -> str:
     """A metric's value to the digits that it is always shown with."""
     if value is None:
         return "-"
-    return str(value) if isinstance(value, int) else f"{value:z.{ALL_METRICS[name].digits if name in ALL_METRICS else 3}f}"
+    return (
+        str(value) if isinstance(value, int) else f"{value:z.{ALL_METRICS[name].digits if name in ALL_METRICS else 3}f}"
+    )
 
 
 def marks(info: RunInfo | None) -> list[str]:

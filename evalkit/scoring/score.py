@@ -86,10 +86,14 @@ def score(
     **options: Any,
 ) -> list[Result]:
     """Score a run: a path, records, a DataFrame or a `Submission`. `options` are those of `Scorer`."""
-    return Scorer(task, **options).score(run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh)
+    return Scorer(task, **options).score(
+        run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh
+    )
 
 
-def score_documents(predictions: list[Prediction], task: Task, documents: Sequence[Document], split: str = "train") -> Result:
+def score_documents(
+    predictions: list[Prediction], task: Task, documents: Sequence[Document], split: str = "train"
+) -> Result:
     """Score predictions for documents in memory that are no whole split, such as folds."""
     items = task_items(task, split, documents)
     (matched,) = Validation.of([match(Submission("<records>", predictions), predictions, items)], ()).checked()
@@ -105,7 +109,10 @@ def _has_column(submission: Submission, items: Items) -> bool:
 
 def _with_probabilities(run: Submission, probabilities: Submission) -> Submission:
     """The run with its no-answer scores, in the order of their file, which breaks the ties of `best_f1`."""
-    given = {p.id: (place, p.no_answer_probability if p.no_answer_probability is not None else p.value) for place, p in enumerate(probabilities.predictions)}
+    given = {
+        p.id: (place, p.no_answer_probability if p.no_answer_probability is not None else p.value)
+        for place, p in enumerate(probabilities.predictions)
+    }
     lacking = [p.id for p in run.predictions if p.id not in given and p.line not in run.title_lines]
     faults = list(probabilities.faults)
     if lacking:

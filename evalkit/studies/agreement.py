@@ -31,7 +31,12 @@ class Agreement(NamedTuple):
 
 
 def agreement(
-    annotators: Sequence[DocumentsLike] = (), task: str | Task | None = None, *, language: str = "en", tasks_dir: TasksDir = None, **layout: Any
+    annotators: Sequence[DocumentsLike] = (),
+    task: str | Task | None = None,
+    *,
+    language: str = "en",
+    tasks_dir: TasksDir = None,
+    **layout: Any,
 ) -> list[Agreement]:
     """For each attribute, then for all: over two or more annotators' files, or over a task's doubly labelled documents.
 
@@ -42,7 +47,9 @@ def agreement(
         task = get_task(task, tasks_dir)
         language, normaliser = task.language, task.definition.normaliser
     if annotators:
-        sets = [answered_documents(read_collection(source, Layout(**layout)), keep_unanswered=True) for source in annotators]
+        sets = [
+            answered_documents(read_collection(source, Layout(**layout)), keep_unanswered=True) for source in annotators
+        ]
     else:
         sets = [load_part(task, part) for part in task.corpus.parts if part.startswith("labelled-")] if task else []
     if len(sets) < 2:
@@ -53,7 +60,13 @@ def agreement(
     scores = {attribute: _scores(found, normaliser, language) for attribute, found in pairs.items()}
     scores[ALL] = np.hstack(list(scores.values()))
     return [
-        Agreement(name, len(f1), 100 * float(f1.mean()), int(used.sum()), 100 * float(f1[used > 0].mean()) if used.any() else None)
+        Agreement(
+            name,
+            len(f1),
+            100 * float(f1.mean()),
+            int(used.sum()),
+            100 * float(f1[used > 0].mean()) if used.any() else None,
+        )
         for name, (f1, used) in scores.items()
     ]
 
@@ -66,7 +79,10 @@ def _pairs(sets: list[list[Document]]) -> dict[str, list[Pair]]:
         others = {document.id: document for document in second}
         for document in (document for document in first if document.id in others):
             for name in used[0] | used[1]:
-                a, b = ((d.answers or {}).get(name, None if name in names else ()) for d, names in zip((document, others[document.id]), used, strict=True))
+                a, b = (
+                    (d.answers or {}).get(name, None if name in names else ())
+                    for d, names in zip((document, others[document.id]), used, strict=True)
+                )
                 if a is not None and b is not None:
                     pairs[name].append((tuple(span.text for span in a), tuple(span.text for span in b)))
     return pairs
@@ -74,7 +90,12 @@ def _pairs(sets: list[list[Document]]) -> dict[str, list[Pair]]:
 
 def _scores(pairs: list[Pair], normaliser: Normaliser, language: str) -> Any:
     """[F1, or whether either answered; question]"""
-    rows = [(n, span, gold, 0.5 / max(len(spans), 1)) for n, pair in enumerate(pairs) for spans, gold in (pair, pair[::-1]) for span in spans or [""]]
+    rows = [
+        (n, span, gold, 0.5 / max(len(spans), 1))
+        for n, pair in enumerate(pairs)
+        for spans, gold in (pair, pair[::-1])
+        for span in spans or [""]
+    ]
     numbers, predictions, golds, weights = zip(*rows, strict=True)
     f1 = Answers(golds, normaliser, language).outcomes(predictions).f1
     return np.array([np.bincount(numbers, f1 * weights), [bool(a or b) for a, b in pairs]])

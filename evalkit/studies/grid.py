@@ -62,7 +62,9 @@ class Cell(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        return sha256(msgspec.json.encode(msgspec.structs.replace(self, label=""), order="deterministic")).hexdigest()[:16]
+        return sha256(msgspec.json.encode(msgspec.structs.replace(self, label=""), order="deterministic")).hexdigest()[
+            :16
+        ]
 
 
 def read_cells(path: Path, tasks_dir: list[Path]) -> list[Cell]:
@@ -73,8 +75,12 @@ def read_cells(path: Path, tasks_dir: list[Path]) -> list[Cell]:
         recipes = [get_recipe(path.parent / name if name.endswith(".toml") else name) for name in block.recipes]
         for recipe, model, values in product(recipes, block.models or [""], product(*block.settings.values())):
             varied = dict(zip(block.settings, values, strict=True))
-            checked_settings(recipe.method, recipe.settings | grid.settings | varied)  # a slip shows before any training
-            words = [f"{name}={value}" for name, value in varied.items()] + [f"trained on {block.train_task}"] * bool(block.train_task)
+            checked_settings(
+                recipe.method, recipe.settings | grid.settings | varied
+            )  # a slip shows before any training
+            words = [f"{name}={value}" for name, value in varied.items()] + [f"trained on {block.train_task}"] * bool(
+                block.train_task
+            )
             cells += [
                 Cell(block.task, block.split, recipe, model or None, grid.settings | varied, block.train_task, block.train_split,
                      None if size == "all" else int(size), unlabelled, seed, ", ".join(words), data)
@@ -87,7 +93,11 @@ def _data_digest(tasks: list[str], unlabelled: str | None, tasks_dir: list[Path]
     digest = sha256()
     for task in (get_task(name, tasks_dir) for name in tasks):
         digest.update(msgspec.json.encode([task.definition, task.questions, task.corpus.parts]))
-        for path in (part_path(task, name) for name, part in task.corpus.parts.items() if not part.sha256 and not task.corpus.reader):
+        for path in (
+            part_path(task, name)
+            for name, part in task.corpus.parts.items()
+            if not part.sha256 and not task.corpus.reader
+        ):
             digest.update(path.read_bytes() if path.is_file() else b"")
     if unlabelled and Path(unlabelled).exists():
         digest.update(msgspec.json.encode(read_documents(unlabelled)))

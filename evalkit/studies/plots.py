@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from evalkit.studies.stats import SplitStats
 
 MEASURES = ("type_token_ratio", "lexical_density", "sentence_length", "gulpease", "entities_per_sentence")
-_STYLE = {"svg.hashsalt": "evalkit", "svg.fonttype": "none", "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+_STYLE = {
+    "svg.hashsalt": "evalkit",
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
 @contextmanager
@@ -39,9 +45,20 @@ def plot_stats(rows: Sequence["SplitStats"], path: PathLike) -> None:
                 axes[measure].bar(n, getattr(row, measure) or 0, color=f"C{n}")
                 axes[measure].set(title=measure.replace("_", " "), xticks=[])
             shares = [100 * row.labels.get(label, 0) / row.documents for label in labels]
-            axes["labels"].bar(np.arange(len(labels)) + 0.8 * ((n + 0.5) / len(rows) - 0.5), shares, 0.8 / len(rows), label=row.name, color=f"C{n}")
+            axes["labels"].bar(
+                np.arange(len(labels)) + 0.8 * ((n + 0.5) / len(rows) - 0.5),
+                shares,
+                0.8 / len(rows),
+                label=row.name,
+                color=f"C{n}",
+            )
         every = len(labels) // 30 + 1
-        axes["labels"].set_xticks(range(0, len(labels), every), labels[::every], rotation=45 * (len(labels) > 6), ha="right" if len(labels) > 6 else "center")
+        axes["labels"].set_xticks(
+            range(0, len(labels), every),
+            labels[::every],
+            rotation=45 * (len(labels) > 6),
+            ha="right" if len(labels) > 6 else "center",
+        )
         axes["labels"].set_ylabel("% of documents")
         figure.legend(loc="outside lower center", ncols=min(len(rows), 4), frameon=False)
 

@@ -38,20 +38,34 @@ def choose_questions(
     task, recipe = get_task(task, tasks_dir), get_recipe(recipe)
     if strange := [attribute for attribute in candidates if attribute not in task.questions]:
         raise unknown(f"{task.name} attribute", strange[0], task.questions)
-    extractor = None if METHODS[recipe.method].is_trained else train(recipe, plan(recipe, task, Training(model=model, device=device)))
+    extractor = (
+        None
+        if METHODS[recipe.method].is_trained
+        else train(recipe, plan(recipe, task, Training(model=model, device=device)))
+    )
     if not isinstance(extractor, Extractor):
         raise UsageError("Questions are chosen with a model as it comes, such as qa-zero-shot or flan-t5.")
     documents, _ = few_shot(load_split(task, "train"), train_size, seed)
     found = []
     for attribute, wordings in candidates.items():
-        gold = [(d.text, tuple(span.text for span in d.answers[attribute])) for d in documents if d.answers and attribute in d.answers]
+        gold = [
+            (d.text, tuple(span.text for span in d.answers[attribute]))
+            for d in documents
+            if d.answers and attribute in d.answers
+        ]
         if not gold:
             raise UsageError(f"These training documents have no gold for {attribute}; raise --train-size.")
         texts, answers = zip(*gold, strict=True)
-        judge, questions = Answers(answers, task.definition.normaliser, task.language), dict.fromkeys([task.questions[attribute], *wordings])
+        judge, questions = (
+            Answers(answers, task.definition.normaliser, task.language),
+            dict.fromkeys([task.questions[attribute], *wordings]),
+        )
         rows, scores = extractor.extract(texts, {question: question for question in questions}), {}
         for question in questions:
-            predictions = [text[slice(*row[question].spans[0][:2])] if row[question].spans else "" for text, row in zip(texts, rows, strict=True)]
+            predictions = [
+                text[slice(*row[question].spans[0][:2])] if row[question].spans else ""
+                for text, row in zip(texts, rows, strict=True)
+            ]
             scores[question] = 100 * float(judge.outcomes(predictions).f1.mean())
         best = max(scores, key=scores.__getitem__)
         found += [Candidate(attribute, question, len(gold), f1, question == best) for question, f1 in scores.items()]

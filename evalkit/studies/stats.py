@@ -38,12 +38,19 @@ class SplitStats(NamedTuple):
 
 
 def corpus_stats(
-    tasks: str | Task | Sequence[str | Task], splits: Sequence[str] = (), *, per_class: int | None = None, tasks_dir: TasksDir = None
+    tasks: str | Task | Sequence[str | Task],
+    splits: Sequence[str] = (),
+    *,
+    per_class: int | None = None,
+    tasks_dir: TasksDir = None,
 ) -> list[SplitStats]:
     """A row for each task and split. `per_class` samples that many documents of each label, to compare like with like."""
     found = []
     for task in (get_task(one, tasks_dir) for one in ([tasks] if isinstance(tasks, str | Task) else tasks)):
-        for split in splits or [next(s for s, p in task.definition.splits.items() if p == part) for part in dict.fromkeys(task.definition.splits.values())]:
+        for split in splits or [
+            next(s for s, p in task.definition.splits.items() if p == part)
+            for part in dict.fromkeys(task.definition.splits.values())
+        ]:
             try:
                 documents = load_split(task, split)
             except DataError as error:
@@ -53,7 +60,11 @@ def corpus_stats(
                 continue
             if per_class and task.scale:
                 labels = {document.id: _labels(task, document) for document in documents}
-                documents = [d for label in sorted(set(labels.values())) for d in few_shot([d for d in documents if labels[d.id] == label], per_class, 0)[0]]
+                documents = [
+                    d
+                    for label in sorted(set(labels.values()))
+                    for d in few_shot([d for d in documents if labels[d.id] == label], per_class, 0)[0]
+                ]
             found.append(describe(f"{task.name} {split}", task, documents))
     if not found:
         raise DataError("None of these splits is on this machine.")
@@ -73,18 +84,39 @@ def describe(name: str, task: Task, documents: Sequence[Document]) -> SplitStats
     known = task.scale.labels if task.scale else tuple(task.questions)
     labels = {label: counts[label] for label in (known if set(counts) <= set(known) else sorted(counts))}
     groups = len({document.group_key for document in documents})
-    return SplitStats(name, len(documents), groups, int(sum(words)), mean(ratio), mean(density) if function_words else None, mean(length), mean(gulpease), mean(entities), labels)
+    return SplitStats(
+        name,
+        len(documents),
+        groups,
+        int(sum(words)),
+        mean(ratio),
+        mean(density) if function_words else None,
+        mean(length),
+        mean(gulpease),
+        mean(entities),
+        labels,
+    )
 
 
 def style(text: str, function_words: set[str]) -> tuple[float, ...] | None:
     """Words, type-token ratio, lexical density, words a sentence, Gulpease, and names a sentence."""
-    words, pieces = _WORD.findall(text.lower()), [sentence for line in text.split("\n") for sentence in sentences(line) if _WORD.search(sentence)]
+    words, pieces = (
+        _WORD.findall(text.lower()),
+        [sentence for line in text.split("\n") for sentence in sentences(line) if _WORD.search(sentence)],
+    )
     if not words:
         return None
     count, first = len(words), words[:RATIO_WORDS]
     gulpease = 89 + (300 * len(pieces) - 10 * sum(map(len, words))) / count  # Lucisano and Piemontese (1988)
     content = count - sum(map(function_words.__contains__, words))
-    return count, len(set(first)) / len(first), content / count, count / len(pieces), gulpease, sum(len(names(s)) for s in pieces) / len(pieces)
+    return (
+        count,
+        len(set(first)) / len(first),
+        content / count,
+        count / len(pieces),
+        gulpease,
+        sum(len(names(s)) for s in pieces) / len(pieces),
+    )
 
 
 def _labels(task: Task, document: Document) -> tuple[str, ...]:

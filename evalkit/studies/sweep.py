@@ -33,7 +33,13 @@ class Sweep(NamedTuple):
 
 
 def sweep(
-    grid: PathLike, output: PathLike, *, jobs: int = 1, scheduler: str | None = None, device: str = "auto", tasks_dir: TasksDir = None
+    grid: PathLike,
+    output: PathLike,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    device: str = "auto",
+    tasks_dir: TasksDir = None,
 ) -> Sweep:
     """Run the cells that `output` does not have yet. It gets each cell's result, the table, and a learning curve."""
     places, output = [place.resolve() for place in search_path(tasks_dir)], Path(output)
@@ -41,7 +47,9 @@ def sweep(
     files = {cell.key: output / "cells" / f"{cell.key}.json" for cell in cells}
     waiting, failures = [cell for cell in cells if not files[cell.key].is_file()], []
     notify(f"{len(cells):,} cells, {len(cells) - len(waiting):,} of them done already.")
-    for cell, outcome in _on_cluster(waiting, scheduler, device, places) if scheduler else _locally(waiting, jobs, device, places):
+    for cell, outcome in (
+        _on_cluster(waiting, scheduler, device, places) if scheduler else _locally(waiting, jobs, device, places)
+    ):
         name = " ".join(filter(None, [*_row(cell), f"size {cell.train_size or 'all'}", f"seed {cell.seed}"]))
         if isinstance(outcome, str):
             failures.append(f"{name}: {outcome}")
@@ -66,7 +74,9 @@ def _locally(cells: list[Cell], jobs: int, device: str, places: list[Path]) -> O
     waiting = {cell.key: cell for cell in cells}
     if jobs > 1:
         try:
-            for cell, outcome in Parallel(jobs, batch_size=1, return_as="generator_unordered")(delayed(_paired)(c, device, places) for c in cells):
+            for cell, outcome in Parallel(jobs, batch_size=1, return_as="generator_unordered")(
+                delayed(_paired)(c, device, places) for c in cells
+            ):
                 yield waiting.pop(cell.key), outcome
         except BrokenExecutor:
             notify("A worker died; going on with one cell at a time.")
@@ -113,7 +123,15 @@ def _table(cells: list[Cell], results: list[tuple[Cell, Result]]) -> tuple[list[
     for (task, recipe, model, label), by_size in planned.items():
         infos = [result.info for seeds in by_size.values() for result in seeds if result and result.info]
         mark = " (transductive)" * any(info.transductive for info in infos)
-        rows.append([task, recipe + mark, model or (infos[0].model if infos else ""), label, *(_figure(by_size.get(size, [])) for size in sizes)])
+        rows.append(
+            [
+                task,
+                recipe + mark,
+                model or (infos[0].model if infos else ""),
+                label,
+                *(_figure(by_size.get(size, [])) for size in sizes),
+            ]
+        )
     return ["task", "recipe", "model", "setting", *(str(size or "all") for size in sizes)], rows
 
 
@@ -134,5 +152,8 @@ def _plot(results: list[tuple[Cell, Result]], path: Path) -> None:
     for cell, result in results:
         size = cell.train_size or (result.info and result.info.train_size) or 1
         points[", ".join(filter(None, (_row(cell)[n] for n in varying))) or "as it is"][size].append(result.value)
-    curves = {name: [(size, mean(v), stdev(v) if len(v) > 1 else 0) for size, v in by_size.items()] for name, by_size in points.items()}
+    curves = {
+        name: [(size, mean(v), stdev(v) if len(v) > 1 else 0) for size, v in by_size.items()]
+        for name, by_size in points.items()
+    }
     plot_curves(curves, " / ".join(dict.fromkeys(result.primary for _, result in results)), path)

@@ -36,7 +36,11 @@ def table_translator(table: DocumentsLike, required: Sequence[str], encoding: st
     collection = read_collection(table, Layout(encoding=encoding))
     known = {_key(entry.text): cell_text(entry.fields.get("translation")) for entry in collection.entries}
     if lacking := [text for text in required if not known.get(_key(text), "").strip()]:
-        raise FileError.at(collection.name, None, f'{len(lacking):,} texts have no "translation" ({some(lacking)}); --template lists them all')
+        raise FileError.at(
+            collection.name,
+            None,
+            f'{len(lacking):,} texts have no "translation" ({some(lacking)}); --template lists them all',
+        )
     return lambda texts: [known.get(_key(text)) or text for text in texts]
 
 

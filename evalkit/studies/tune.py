@@ -41,10 +41,15 @@ def fold_models(recipe: Recipe, job: Job, count: int) -> Iterator[tuple[Model, l
     """For each fold, a model trained without it, and its documents."""
     fold_of = folds(job.train, count, job.seed)
     if count < 2 or max(fold_of) < count - 1:
-        raise UsageError(f"Cannot make {count} folds of these documents; give at least 2, and no more than there are groups.")
+        raise UsageError(
+            f"Cannot make {count} folds of these documents; give at least 2, and no more than there are groups."
+        )
     for fold in range(count):
         kept = [document for document, one in zip(job.train, fold_of, strict=True) if one != fold]
-        yield train(recipe, replace(job, train=kept)), [d for d, one in zip(job.train, fold_of, strict=True) if one == fold]
+        yield (
+            train(recipe, replace(job, train=kept)),
+            [d for d, one in zip(job.train, fold_of, strict=True) if one == fold],
+        )
 
 
 def as_passages(documents: Sequence[Document]) -> list[Document]:
@@ -52,7 +57,13 @@ def as_passages(documents: Sequence[Document]) -> list[Document]:
 
 
 def cross_validate(
-    recipe: str | Path | Recipe, task: str | Task, *, folds: int = 5, passages: bool = False, tasks_dir: TasksDir = None, **training: Any
+    recipe: str | Path | Recipe,
+    task: str | Task,
+    *,
+    folds: int = 5,
+    passages: bool = False,
+    tasks_dir: TasksDir = None,
+    **training: Any,
 ) -> CrossValidation:
     """No test split is read. `training` takes the fields of `Training`."""
     recipe, task = get_recipe(recipe), get_task(task, tasks_dir)
@@ -63,7 +74,9 @@ def cross_validate(
     for model, held_out in fold_models(recipe, job, folds):
         whole += model.predict(task, without_gold(held_out))
         short += model.predict(task, without_gold(as_passages(held_out))) if passages else []
-    return CrossValidation(score_documents(whole, task, job.train), score_documents(short, task, job.train) if passages else None)
+    return CrossValidation(
+        score_documents(whole, task, job.train), score_documents(short, task, job.train) if passages else None
+    )
 
 
 def tune(
@@ -90,8 +103,13 @@ def tune(
         raise UsageError(f"[search] needs a positive range, and a value under [settings], for {unset[0]}.")
 
     def aim(trial: Any) -> float:
-        drawn = {name: (trial.suggest_int if type(start[name]) is int else trial.suggest_float)(name, *bounds, log=True) for name, bounds in recipe.search.items()}
-        results = cross_validate(recipe, task, folds=folds, passages=passages, tasks_dir=tasks_dir, settings=start | drawn, **training)
+        drawn = {
+            name: (trial.suggest_int if type(start[name]) is int else trial.suggest_float)(name, *bounds, log=True)
+            for name, bounds in recipe.search.items()
+        }
+        results = cross_validate(
+            recipe, task, folds=folds, passages=passages, tasks_dir=tasks_dir, settings=start | drawn, **training
+        )
         value = sum(result.value for result in results if result) / (1 + passages)
         notify(f"Trial {trial.number + 1} of {trials}: {metric} {figure(metric, value)}")
         return value

@@ -37,7 +37,9 @@ def explain_unknown(strangers: list[Prediction], items: Items) -> str | None:
         if all(respell(key) in right for key in keys):
             return f"{lead}, but {cause}: {quoted(keys[0])} is not written like {quoted(right[respell(keys[0])])}"
     if items.task:
-        nearest_first = sorted(items.task.siblings(), key=lambda task: (task.name != items.name, task.scale != items.scale))
+        nearest_first = sorted(
+            items.task.siblings(), key=lambda task: (task.name != items.name, task.scale != items.scale)
+        )
         for task, split in splits_with(keys, nearest_first):
             fix = f"--split {split}" if task.name == items.name else f"--task {task.name}"
             return f"{lead}, but in the {split} split of {task.name}; give {fix}, or send the run for this one"

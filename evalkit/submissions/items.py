@@ -55,12 +55,18 @@ def task_items(task: Task, split: str, documents: Sequence[Document]) -> Items:
         if has_gold:
             years = [found for d in documents if (found := d.years) and scale.code_of_years(found) is not None]
             if len(years) < len(documents):
-                raise DataError(f"{task.name} cannot be scored on {split}: the years of some documents there fit no one label.")
+                raise DataError(
+                    f"{task.name} cannot be scored on {split}: the years of some documents there fit no one label."
+                )
     else:
         asked = [(d, name, not has_gold or name in (d.answers or ())) for d in documents for name in task.questions]
         passed_over = [question_id(d.id, name) for d, name, is_scored in asked if not is_scored]
         pairs = [(d, name) for d, name, is_scored in asked if is_scored]
-        rows, ids, attributes = [d for d, _ in pairs], [question_id(d.id, name) for d, name in pairs], [n for _, n in pairs]
+        rows, ids, attributes = (
+            [d for d, _ in pairs],
+            [question_id(d.id, name) for d, name in pairs],
+            [n for _, n in pairs],
+        )
         if has_gold:
             answers = [tuple([span.text for span in d.answers[name]]) for d, name in pairs if d.answers]
     definition = task.definition

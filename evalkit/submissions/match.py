@@ -12,7 +12,20 @@ from evalkit.submissions.items import Items
 from evalkit.tasks.scale import Scale
 from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, Submission
 
-_MEANT_AS_NO_ANSWER = ("unanswerable", "no answer", "noanswer", "no_answer", "none", "null", "n/a", "na", "nan", "unknown", "[cls]", "<s>")
+_MEANT_AS_NO_ANSWER = (
+    "unanswerable",
+    "no answer",
+    "noanswer",
+    "no_answer",
+    "none",
+    "null",
+    "n/a",
+    "na",
+    "nan",
+    "unknown",
+    "[cls]",
+    "<s>",
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +46,9 @@ class _Refused(Exception):
     pass
 
 
-def match(submission: Submission, predictions: Sequence[Prediction], items: Items, *, allow_missing: bool = False) -> Matched:
+def match(
+    submission: Submission, predictions: Sequence[Prediction], items: Items, *, allow_missing: bool = False
+) -> Matched:
     name, positions, count = submission.name, items.positions, len(items.ids)
     values: list[Any] = [None] * count
     seen: list[Prediction | None] = [None] * count
@@ -47,7 +62,9 @@ def match(submission: Submission, predictions: Sequence[Prediction], items: Item
             continue
         earlier = unscored.setdefault(prediction.id, prediction) if position is None else seen[position] or prediction
         if earlier is not prediction:
-            repeat = f"{quoted(prediction.id)} is predicted twice, on lines {earlier.line} and {prediction.line}; keep one"
+            repeat = (
+                f"{quoted(prediction.id)} is predicted twice, on lines {earlier.line} and {prediction.line}; keep one"
+            )
             faults.append(Fault(name, prediction.line, repeat))
         elif position is not None:
             seen[position] = prediction
@@ -66,7 +83,9 @@ def match(submission: Submission, predictions: Sequence[Prediction], items: Item
     if explained:
         faults.append(Fault(name, strangers[0].line, explained))
     else:
-        faults += [Fault(name, p.line, f"{quoted(p.id)} is not an id of {items.name} ({items.split})") for p in strangers]
+        faults += [
+            Fault(name, p.line, f"{quoted(p.id)} is not an id of {items.name} ({items.split})") for p in strangers
+        ]
     notices = [] if items.scale else _abstention_notice(name, values)
     if missing and not explained:
         lacking = f"{len(missing):,} of {count:,} predictions for {items.name} {'is' if len(missing) == 1 else 'are'} missing ({some(missing)})"
@@ -74,7 +93,9 @@ def match(submission: Submission, predictions: Sequence[Prediction], items: Item
             notices.append(f"{name}: {lacking}; each counts as wrong.")
         else:
             faults.append(Fault(name, None, f"{lacking}; add them, or give --allow-missing to count each as wrong"))
-    return Matched(name, items, values, probabilities, len(missing), faults, notices, (submission.info or {}).get(items.name))
+    return Matched(
+        name, items, values, probabilities, len(missing), faults, notices, (submission.info or {}).get(items.name)
+    )
 
 
 def _code(value: Any, scale: Scale, task: str, known: dict[Any, int]) -> int:
@@ -98,7 +119,9 @@ def _answer(prediction: Prediction, text: str) -> str:
     value = prediction.value
     if isinstance(value, Columns):
         if any(value[1:]):
-            raise _Refused("the row has more than an id and an answer; quote the answer, or name the columns in a header")
+            raise _Refused(
+                "the row has more than an id and an answer; quote the answer, or name the columns in a header"
+            )
         value = value[0]
     if type(value) is int:
         value = str(value)
@@ -114,7 +137,9 @@ def _answer(prediction: Prediction, text: str) -> str:
     if value is not ABSENT and (start == end or start < 0):  # how systems mark the offsets of no answer
         return ""
     if not (start.is_integer() and end.is_integer() and 0 <= start <= end <= len(text)):
-        raise _Refused(f"{quoted(prediction.start)} to {quoted(prediction.end)} are not offsets into a text of {len(text):,} characters")
+        raise _Refused(
+            f"{quoted(prediction.start)} to {quoted(prediction.end)} are not offsets into a text of {len(text):,} characters"
+        )
     if value is not ABSENT:
         raise _Refused('the prediction is empty, but "start" and "end" mark a span; keep one of the two')
     return text[int(start) : int(end)]
@@ -122,7 +147,9 @@ def _answer(prediction: Prediction, text: str) -> str:
 
 def _number(value: Any) -> float:
     try:
-        return math.nan if isinstance(value, bool) else float(value.replace(",", ".") if isinstance(value, str) else value)
+        return (
+            math.nan if isinstance(value, bool) else float(value.replace(",", ".") if isinstance(value, str) else value)
+        )
     except (TypeError, ValueError, OverflowError):
         return math.nan
 
@@ -138,7 +165,13 @@ def _probabilities(
     for place, prediction in enumerate(given):
         probabilities[positions[prediction.id]] = (number := _number(prediction.no_answer_probability)), place
         if not math.isfinite(number):
-            faults.append(Fault(name, prediction.line, f"{quoted(prediction.no_answer_probability)} is not a no_answer_probability; give a number"))
+            faults.append(
+                Fault(
+                    name,
+                    prediction.line,
+                    f"{quoted(prediction.no_answer_probability)} is not a no_answer_probability; give a number",
+                )
+            )
     return probabilities
 
 

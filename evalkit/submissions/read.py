@@ -6,9 +6,9 @@ from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from evalkit.errors import Fault, quoted
+from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.records import InMemory, Records, file_records, first_key, memory_records
-from evalkit.files.source import PathLike, Source, read_source
+from evalkit.files.source import PathLike, Source, folder_files, read_source
 from evalkit.files.stored import read_stored
 from evalkit.files.tables import HEADER_WITHIN, Row, cell_text, key_of
 from evalkit.notices import notify
@@ -16,6 +16,7 @@ from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, RunRe
 
 RunLike = PathLike | Submission | InMemory
 
+SUFFIXES = (".jsonl", ".json", ".tsv", ".csv", ".xlsx", ".gz", ".zip")
 ID_KEYS = ("id", "qid", "question_id", "doc_id", "document_id", "file", "filename", "file_name", "document", "doc")
 ANSWER_KEYS = ("prediction", "prediction_text", "predictions", "predicted", "pred")
 LABEL_KEYS = ("year", "class", "period", "slice", "decade", "date")  # a run may have several of these
@@ -31,8 +32,19 @@ class OfficialName(NamedTuple):
 
 
 def official_name(name: str) -> OfficialName | None:
-    match = re.fullmatch(r"(\d)_(.+)_(?:run)?(\d+)(?:\.\w+)*", PurePosixPath(name.replace("\\", "/")).name)
+    match = re.fullmatch(
+        r"(\d)_(.+)_(?:run)?(\d+)(?i:\.(?:tsv|csv|txt|jsonl?|xlsx|zip|gz))*",
+        PurePosixPath(name.replace("\\", "/")).name,
+    )
     return OfficialName(int(match[1]), match[2], match[3]) if match else None
+
+
+def run_files(folder: Path) -> list[Path]:
+    """The files of a folder that may be runs. Raises FileError if there are none."""
+    files = [file for file in folder_files(folder, "*") if official_name(file.name) or file.suffix.lower() in SUFFIXES]
+    if runs := [file for file in files if not file.name.endswith(".meta.json")]:
+        return runs
+    raise FileError.at(folder, None, f"the folder holds no runs ({', '.join(SUFFIXES)})")
 
 
 def record_path(run: PathLike) -> Path:
@@ -79,7 +91,9 @@ def run_info(source: Source) -> dict[str, RunInfo] | None:
 
 def _is_header(keys: list[str]) -> bool:
     named = [key for key in keys if key and not key.startswith("unnamed")]
-    return len(named) > 1 and (named[0] in ID_KEYS or not (set(named).isdisjoint(ID_KEYS) or _VALUE_KEYS.isdisjoint(named)))
+    return len(named) > 1 and (
+        named[0] in ID_KEYS or not (set(named).isdisjoint(ID_KEYS) or _VALUE_KEYS.isdisjoint(named))
+    )
 
 
 def _by_position(rows: list[Row], titles: set[int]) -> Records:
@@ -94,8 +108,14 @@ def _by_position(rows: list[Row], titles: set[int]) -> Records:
             break
         titles.add(row.line)
     body = [row.cells for row in rows if row.line not in titles]
-    used = [n for n in range(max(map(len, body), default=0)) if any(n < len(cells) and cells[n] for cells in body)] or [0]
-    if len(used) > 2 and all(cells[0] == str(n) for n, cells in enumerate(body)) and len({tuple(c[1:2]) for c in body}) == len(body):
+    used = [n for n in range(max(map(len, body), default=0)) if any(n < len(cells) and cells[n] for cells in body)] or [
+        0
+    ]
+    if (
+        len(used) > 2
+        and all(cells[0] == str(n) for n, cells in enumerate(body))
+        and len({tuple(c[1:2]) for c in body}) == len(body)
+    ):
         used = used[1:]  # pandas' index
     for line, cells in rows:
         key, *values = (cells[n] if n < len(cells) else "" for n in used)
@@ -126,8 +146,12 @@ def _standard(record: dict) -> dict:
     key = record.get(first_key(record, ID_KEYS) or "")
     record["id"] = cell_text(key) if type(key) in (int, float) and key == key else key
     # A table may hold the gold too, so a column that is called a prediction comes before `answer`, `label` or `year`.
-    names = [name for name in ANSWER_KEYS if name in record][:1] or [n for n in record if n.startswith(("pred_", "predicted_"))]
-    names = names or [name for name in ("answer", "label") if name in record][:1] or [n for n in LABEL_KEYS if n in record]
+    names = [name for name in ANSWER_KEYS if name in record][:1] or [
+        n for n in record if n.startswith(("pred_", "predicted_"))
+    ]
+    names = (
+        names or [name for name in ("answer", "label") if name in record][:1] or [n for n in LABEL_KEYS if n in record]
+    )
     if values := [record[name] for name in names]:
         record["prediction"] = values[0] if len(values) == 1 else Columns(map(cell_text, values))
     return record

@@ -53,7 +53,9 @@ class Validator:
             self._items[name] = task_items(found, self.split, load_split(found, self.split))
         return self._items[name]
 
-    def check(self, submission: Submission, task: str | Task | None = None, *, allow_missing: bool = False) -> Validation:
+    def check(
+        self, submission: Submission, task: str | Task | None = None, *, allow_missing: bool = False
+    ) -> Validation:
         faults, matches = list(submission.faults), []
         if not submission.predictions:
             return Validation.of([], faults or [Fault(submission.name, None, "the run has no predictions")])
@@ -68,7 +70,9 @@ class Validator:
             by_task = {name: [p for p in submission.predictions if p.task in (name, None)]}
         elif None in by_task:
             named = [name for name in by_task if name]
-            if (implied := named[0] if len(named) == 1 else None if named else self._by_number(submission.name)) is None:
+            if (
+                implied := named[0] if len(named) == 1 else None if named else self._by_number(submission.name)
+            ) is None:
                 return Validation.of([], [*faults, self._unnamed(submission.name, by_task[None])])
             by_task = {implied: submission.predictions}
         for named_task, predictions in by_task.items():
@@ -89,13 +93,26 @@ class Validator:
 
     def _unnamed(self, file: str, predictions: list[Prediction]) -> Fault:
         keys = [prediction.id for prediction in predictions[-20:]]
-        fitting = [task.name for task, split in splits_with(keys, self.offered or list_tasks(self.tasks_dir)) if split == self.split]
+        fitting = [
+            task.name
+            for task, split in splits_with(keys, self.offered or list_tasks(self.tasks_dir))
+            if split == self.split
+        ]
         hint = f" (its ids are those of {', '.join(map(quoted, fitting))})" if fitting else ""
-        return Fault(file, predictions[0].line, f'the record names no task; give --task or --gold, or add "task" to each line{hint}')
+        return Fault(
+            file,
+            predictions[0].line,
+            f'the record names no task; give --task or --gold, or add "task" to each line{hint}',
+        )
 
 
 def validate(
-    run: RunLike, task: str | Task | None = None, *, split: str = "test", encoding: str = "utf-8", tasks_dir: TasksDir = None
+    run: RunLike,
+    task: str | Task | None = None,
+    *,
+    split: str = "test",
+    encoding: str = "utf-8",
+    tasks_dir: TasksDir = None,
 ) -> Validation:
     """Every fault of a run, each with its line and its fix."""
     try:

@@ -20,7 +20,9 @@ def parse_year(value: object) -> int | None:
     if isinstance(value, bool):
         return None
     if isinstance(value, Real):
-        return int(float(value)) if -10_000 < float(min(max(value, -10_000), 10_000)) < 10_000 and value % 1 == 0 else None  # type: ignore[type-var,call-overload]
+        return (
+            int(float(value)) if -10_000 < float(min(max(value, -10_000), 10_000)) < 10_000 and value % 1 == 0 else None
+        )  # type: ignore[type-var,call-overload]
     text = str(value).strip()
     if re.fullmatch(r"\d[.,]000", text):  # one thousand, or the year 1
         return None
@@ -62,7 +64,9 @@ class Scale:
 
     @cached_property
     def is_years(self) -> bool:
-        return all(label == str(first) == str(last) for label, (first, last) in zip(self.labels, self.spans, strict=True))
+        return all(
+            label == str(first) == str(last) for label, (first, last) in zip(self.labels, self.spans, strict=True)
+        )
 
     @property
     def first(self) -> int:
@@ -80,7 +84,11 @@ class Scale:
         """The code of a predicted label, or None where it is not one."""
         if self.is_years:
             year = parse_year(value)
-            return year - self.first if year is not None and self.first - YEAR_MARGIN <= year <= self.last + YEAR_MARGIN else None
+            return (
+                year - self.first
+                if year is not None and self.first - YEAR_MARGIN <= year <= self.last + YEAR_MARGIN
+                else None
+            )
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         return None if value is None else self._codes.get(spelling(value))
@@ -103,5 +111,7 @@ class Scale:
         if self.is_years:
             return f"{shown} is not a year; {task} takes whole years such as {self.first}"
         is_slice = parse_range(value) and not parse_range(self.labels[0])
-        kind = "is a slice of years, not" if is_slice else "is a year, not" if (parse_year(value) or 0) > 99 else "is not"
+        kind = (
+            "is a slice of years, not" if is_slice else "is a year, not" if (parse_year(value) or 0) > 99 else "is not"
+        )
         return f"{shown} {kind} a label of {task} ({self.labels[0]} to {self.labels[-1]})"

@@ -39,7 +39,11 @@ class Calibration(NamedTuple):
     mention_weights: Array
 
     def logits(self, evidence: Evidence) -> Array:
-        return self.base + evidence.terms @ self.mixing @ self.basis.T + evidence.mentions @ self.mention_weights.astype(np.float32)
+        return (
+            self.base
+            + evidence.terms @ self.mixing @ self.basis.T
+            + evidence.mentions @ self.mention_weights.astype(np.float32)
+        )
 
     def probabilities(self, evidence: Evidence) -> Array:
         return softmax(self.logits(evidence), axis=1)
@@ -64,7 +68,11 @@ def calibrate(evidence: Evidence, allowed: Array, base: Array, basis: Array, pen
         inside = np.where(allowed, logits, -np.inf)
         total, right = logsumexp(logits, 1, keepdims=True), logsumexp(inside, 1, keepdims=True)
         slope = np.exp(logits - total) - np.exp(inside - right)
-        gradient = np.r_[(terms.T @ (slope @ basis)).ravel(), np.tensordot(slope.astype(np.float32), evidence.mentions, 2)]
+        gradient = np.r_[
+            (terms.T @ (slope @ basis)).ravel(), np.tensordot(slope.astype(np.float32), evidence.mentions, 2)
+        ]
         return (total - right).sum() + stiffness @ weights**2 / 2, (gradient + stiffness * weights) * scale
 
-    return model(minimize(cost, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6}).x)
+    return model(
+        minimize(cost, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6}).x
+    )

@@ -19,7 +19,9 @@ from evalkit.tasks.document import hashed
 TEXTS_AT_ONCE = 200  # what a kill can lose
 
 
-def sentence_embeddings(texts: Sequence[str], name: str, most_sentences: int, most_tokens: int, device: torch.device) -> list[Any]:
+def sentence_embeddings(
+    texts: Sequence[str], name: str, most_sentences: int, most_tokens: int, device: torch.device
+) -> list[Any]:
     """For each text, [sentence, dimension]: the mean of the tokens' states, for sentences spread evenly over it."""
     stamp = sorted((file.name, file.stat().st_mtime_ns) for file in Path(name).glob("*"))  # a folder can be retrained
     keys = [hashed(f"{name} {stamp} {most_sentences} {most_tokens} {text}") for text in texts]
@@ -34,11 +36,21 @@ def sentence_embeddings(texts: Sequence[str], name: str, most_sentences: int, mo
             tokenizer = runtime.pretrained(AutoTokenizer, name)
             model = runtime.pretrained(AutoModel, name, dtype=torch.float32).to(device).eval()
             for first in progress(range(0, len(new), TEXTS_AT_ONCE), "Embedding"):
-                chunk = {key: _spread(sentences(text) or [""], most_sentences) for key, text in new[first : first + TEXTS_AT_ONCE]}
-                rows = tokenizer([one for chosen in chunk.values() for one in chosen], truncation=True, max_length=most_tokens)["input_ids"]
-                vectors = np.split(_embed(model, rows, tokenizer.pad_token_id), np.cumsum(list(map(len, chunk.values())))[:-1])
+                chunk = {
+                    key: _spread(sentences(text) or [""], most_sentences)
+                    for key, text in new[first : first + TEXTS_AT_ONCE]
+                }
+                rows = tokenizer(
+                    [one for chosen in chunk.values() for one in chosen], truncation=True, max_length=most_tokens
+                )["input_ids"]
+                vectors = np.split(
+                    _embed(model, rows, tokenizer.pad_token_id), np.cumsum(list(map(len, chunk.values())))[:-1]
+                )
                 with cache:
-                    cache.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", [(k, len(v), v.tobytes()) for k, v in zip(chunk, vectors, strict=True)])
+                    cache.executemany(
+                        "REPLACE INTO embeddings VALUES (?, ?, ?)",
+                        [(k, len(v), v.tobytes()) for k, v in zip(chunk, vectors, strict=True)],
+                    )
         return [np.frombuffer(data, dtype=np.float16).reshape(count, -1) for count, data in map(stored, keys)]
 
 

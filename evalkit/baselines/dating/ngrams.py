@@ -81,7 +81,10 @@ class Vocabulary:
 
     def count(self, texts: Sequence[str]) -> sparse.csr_array:
         known = [self.symbols, *self.keys]
-        return _remembered((self, *texts), lambda: _count(self.unit, texts, lambda n, values: (known[n].get_indexer(values), len(known[n]))))
+        return _remembered(
+            (self, *texts),
+            lambda: _count(self.unit, texts, lambda n, values: (known[n].get_indexer(values), len(known[n]))),
+        )
 
     def words(self, column: int) -> str:
         """The word n-gram of a column. For units that start at single words."""
@@ -144,15 +147,23 @@ class TfIdf:
     sublinear: bool = False
 
     @classmethod
-    def learn(cls, unit: Unit, texts: Sequence[str], min_df: float = 0, max_df: float = 1, sublinear: bool = False) -> tuple["TfIdf", sparse.csr_array]:
+    def learn(
+        cls, unit: Unit, texts: Sequence[str], min_df: float = 0, max_df: float = 1, sublinear: bool = False
+    ) -> tuple["TfIdf", sparse.csr_array]:
         """The weights, and the texts' vectors. `min_df` is a share of the texts or, from 1 up, a number of them."""
         vocabulary, counts = Vocabulary.learn(unit, texts)
         frequency = np.zeros(counts.shape[1], dtype=np.int64)
         np.add.at(frequency, counts.indices, 1)
-        columns = np.flatnonzero((frequency >= (min_df if min_df >= 1 else min_df * len(texts))) & (frequency <= max_df * len(texts)))
+        columns = np.flatnonzero(
+            (frequency >= (min_df if min_df >= 1 else min_df * len(texts))) & (frequency <= max_df * len(texts))
+        )
         if not len(columns):
-            raise UsageError(f"The training texts share too few {unit.symbol} n-grams to learn from; train on more documents.")
-        weights = cls(vocabulary, columns, (np.log((1 + len(texts)) / (1 + frequency[columns])) + 1).astype(np.float32), sublinear)
+            raise UsageError(
+                f"The training texts share too few {unit.symbol} n-grams to learn from; train on more documents."
+            )
+        weights = cls(
+            vocabulary, columns, (np.log((1 + len(texts)) / (1 + frequency[columns])) + 1).astype(np.float32), sublinear
+        )
         return weights, weights._weigh(counts)
 
     def vectors(self, texts: Sequence[str]) -> sparse.csr_array:

@@ -12,7 +12,15 @@ from evalkit.baselines.dating.calibration import Calibration, Evidence, calibrat
 from evalkit.baselines.dating.decide import tail_for
 from evalkit.baselines.dating.mentions import mention_odds
 from evalkit.baselines.dating.ngrams import Array, TfIdf
-from evalkit.baselines.dating.ordinal_model import OrdinalDater, Settings, Weights, evidence_of, joined_vectors, load, situation
+from evalkit.baselines.dating.ordinal_model import (
+    OrdinalDater,
+    Settings,
+    Weights,
+    evidence_of,
+    joined_vectors,
+    load,
+    situation,
+)
 from evalkit.baselines.dating.ridge import apply, ridge
 from evalkit.baselines.method import Job
 from evalkit.corpora.splits import folds, passage
@@ -43,12 +51,18 @@ def train(job: Job) -> OrdinalDater:
     settings, texts = job.settings, [document.text for document in job.train]
     fold_of = np.array(folds(job.train, settings.folds, job.seed))
     if len({document.years for document in job.train}) < 2 or fold_of.max() < settings.folds - 1:
-        raise UsageError(f"ordinal-dater needs {settings.folds} or more groups of documents, with at least two different dates.")
+        raise UsageError(
+            f"ordinal-dater needs {settings.folds} or more groups of documents, with at least two different dates."
+        )
     labels, held_out = _labels(job), [fold_of == fold for fold in range(settings.folds)]
-    features, blocks = zip(*(TfIdf.learn(unit, texts, min_df=2, sublinear=True) for unit in settings.units), strict=True)
+    features, blocks = zip(
+        *(TfIdf.learn(unit, texts, min_df=2, sublinear=True) for unit in settings.units), strict=True
+    )
     vectors = sparse.hstack(blocks, format="csr")
     del blocks
-    coefficients, *by_fold, fine_coefficients = _regressions(vectors, labels, held_out, settings.penalty * len(features))
+    coefficients, *by_fold, fine_coefficients = _regressions(
+        vectors, labels, held_out, settings.penalty * len(features)
+    )
 
     passages = [passage(document, seed=job.seed) for document in job.train]
     scores = np.zeros((2, *labels.targets.shape))
@@ -88,7 +102,17 @@ def _labels(job: Job) -> Labels:
     sharpened = _shares(allowed * mention_odds([document.text for document in job.train], years)) - flat
     fine_basis = _components(sharpened, FINE_COMPONENTS)
     weight = (rarity / rarity.mean()).clip(0.2, 5)
-    return Labels(years, allowed, prior / prior.sum(), stretches, basis, curves @ basis, weight, fine_basis, sharpened @ fine_basis)
+    return Labels(
+        years,
+        allowed,
+        prior / prior.sum(),
+        stretches,
+        basis,
+        curves @ basis,
+        weight,
+        fine_basis,
+        sharpened @ fine_basis,
+    )
 
 
 def _regressions(vectors: sparse.csr_array, labels: Labels, held_out: list[Array], penalty: float) -> list[Array]:
@@ -100,7 +124,9 @@ def _regressions(vectors: sparse.csr_array, labels: Labels, held_out: list[Array
     return np.split(solved, count * np.arange(1, len(weights) + 1), axis=1)
 
 
-def _calibrated(evidence: Evidence, allowed: Array, half_of: Array, labels: Labels, penalty: float) -> tuple[Calibration, float]:
+def _calibrated(
+    evidence: Evidence, allowed: Array, half_of: Array, labels: Labels, penalty: float
+) -> tuple[Calibration, float]:
     """The calibration, and the tails that leave an 80% range. Those are measured on texts that it has not seen."""
 
     def fitted(chosen: Array | slice) -> Calibration:

@@ -12,14 +12,12 @@ import pandas as pd
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from evalkit.baselines.dating.calibration import Calibration, Evidence, calibrate, text_size
-from evalkit.baselines.dating.decide import decide, quantile, tail_for
+from evalkit.baselines.dating.calibration import Calibration, Evidence, text_size
+from evalkit.baselines.dating.decide import decide, quantile
 from evalkit.baselines.dating.mentions import mention_features, mention_odds, mentioned_years
 from evalkit.baselines.dating.ngrams import Array, TfIdf, Unit, Vocabulary
-from evalkit.baselines.dating.ridge import apply, ridge
+from evalkit.baselines.dating.ridge import apply
 from evalkit.baselines.method import BaseSettings, Dater, Job
-from evalkit.corpora.splits import folds, passage
-from evalkit.errors import UsageError
 from evalkit.tasks.definition import Task
 
 TEXTS_AT_ONCE = 5000
@@ -65,7 +63,9 @@ class OrdinalDater(Dater):
     calibration: Calibration
 
     def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
-        return decide(self.distributions(texts), self.weights.years, self.weights.prior, task, self.settings.balance).tolist()
+        return decide(
+            self.distributions(texts), self.weights.years, self.weights.prior, task, self.settings.balance
+        ).tolist()
 
     def distributions(self, texts: Sequence[str]) -> Array:
         """[text, year]"""
@@ -103,15 +103,23 @@ class OrdinalDater(Dater):
         weights, calibration, words = self.weights, self.calibration, self.features[0]
         probabilities, tail = self.distributions(texts), float(weights.tail[0])
         middle, low, high = (quantile(probabilities, level) for level in (0.5, tail, 1 - tail))
-        towards = (calibration.basis - weights.prior @ calibration.basis) @ calibration.mixing[: calibration.basis.shape[1]].T
+        towards = (calibration.basis - weights.prior @ calibration.basis) @ calibration.mixing[
+            : calibration.basis.shape[1]
+        ].T
         vectors, datings = words.vectors(texts), []
         for n, text in enumerate(texts):
             row = slice(*vectors.indptr[n : n + 2])
             columns = vectors.indices[row]
             pull = vectors.data[row] * (weights.coefficients[columns] @ towards[middle[n]])
             year, earliest, latest = weights.years[[middle[n], low[n], high[n]]].tolist()
-            named = [str(one) for one in sorted(set(mentioned_years(text, weights.years)))[-2:] if earliest - 2 <= one <= latest]
-            strongest = [words.vocabulary.words(words.columns[columns[k]]) for k in np.argsort(-pull)[:8] if pull[k] > 0]
+            named = [
+                str(one)
+                for one in sorted(set(mentioned_years(text, weights.years)))[-2:]
+                if earliest - 2 <= one <= latest
+            ]
+            strongest = [
+                words.vocabulary.words(words.columns[columns[k]]) for k in np.argsort(-pull)[:8] if pull[k] > 0
+            ]
             datings.append(Dating(year, earliest, latest, list(dict.fromkeys(named + strongest))))
         return datings
 
@@ -130,8 +138,13 @@ def load(folder: Path, job: Job) -> OrdinalDater:
     symbols = json.loads((folder / "features.json").read_text(encoding="utf-8"))
     for n, unit in enumerate(job.settings.units):
         keys = [pd.Index(arrays[f"{n}.keys.{level}"]) for level in range(unit.longest - 1)]
-        features.append(TfIdf(Vocabulary(unit, pd.Index(symbols[n]), keys), arrays[f"{n}.columns"], arrays[f"{n}.idf"], True))
-    weights, calibration = Weights(*(arrays[n] for n in Weights._fields)), Calibration(*(arrays[n] for n in Calibration._fields))
+        features.append(
+            TfIdf(Vocabulary(unit, pd.Index(symbols[n]), keys), arrays[f"{n}.columns"], arrays[f"{n}.idf"], True)
+        )
+    weights, calibration = (
+        Weights(*(arrays[n] for n in Weights._fields)),
+        Calibration(*(arrays[n] for n in Calibration._fields)),
+    )
     return OrdinalDater(job.settings, features, weights, calibration)
 
 

@@ -21,7 +21,9 @@ def ridge(vectors: sparse.csr_array, targets: Array, weights: Array, penalty: fl
     shares = np.array_split(np.arange(targets.shape[1]), min(os.cpu_count() or 1, 4, targets.shape[1]))
     by_feature = vectors.T.tocsr()  # both products then walk the features in order, and the texts' side stays in cache
     with ThreadPoolExecutor() as pool:
-        return np.hstack(list(pool.map(lambda share: _solve(by_feature, targets[:, share], weights[:, share], penalty), shares)))
+        return np.hstack(
+            list(pool.map(lambda share: _solve(by_feature, targets[:, share], weights[:, share], penalty), shares))
+        )
 
 
 def _solve(by_feature: Any, targets: Array, weights: Array, penalty: float) -> Array:

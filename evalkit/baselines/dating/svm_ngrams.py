@@ -29,8 +29,12 @@ class Settings(BaseSettings, frozen=True, kw_only=True):
 
 def train(job: Job) -> Classifier:
     settings, codes, texts = job.settings, training_codes(job), [document.text for document in job.train]
-    words, word_vectors = TfIdf.learn(Unit("word", 1, 2, lower=False), texts, settings.word_min_df, settings.word_max_df)
-    chars, char_vectors = TfIdf.learn(Unit("char", 3, 5, lower=False), texts, settings.char_min_df, settings.char_max_df)
+    words, word_vectors = TfIdf.learn(
+        Unit("word", 1, 2, lower=False), texts, settings.word_min_df, settings.word_max_df
+    )
+    chars, char_vectors = TfIdf.learn(
+        Unit("char", 3, 5, lower=False), texts, settings.char_min_df, settings.char_max_df
+    )
     shortest, spread = _lengths(texts).min(), max(np.ptp(_lengths(texts)), 1)
 
     def joined(texts: Sequence[str], *blocks: Any) -> sparse.csr_array:
@@ -42,9 +46,13 @@ def train(job: Job) -> Classifier:
     known = joined(texts, word_vectors, char_vectors)
     del word_vectors, char_vectors
     if len(texts) <= settings.gram_limit:
-        model = SVC(kernel="precomputed", C=settings.C, tol=settings.tolerance, class_weight="balanced").fit(gram(known), codes)
+        model = SVC(kernel="precomputed", C=settings.C, tol=settings.tolerance, class_weight="balanced").fit(
+            gram(known), codes
+        )
         return Classifier(job.task, lambda texts: model.predict(gram(vectors(texts), known)))
-    notify(f"Over {settings.gram_limit:,} documents (gram_limit): the SVM is fitted by liblinear, which also penalises the intercept.")
+    notify(
+        f"Over {settings.gram_limit:,} documents (gram_limit): the SVM is fitted by liblinear, which also penalises the intercept."
+    )
     linear = LinearSVC(C=settings.C, loss="hinge", tol=1e-2, class_weight="balanced", random_state=job.seed)
     pairs = OneVsOneClassifier(linear).fit(known, codes)
     return Classifier(job.task, lambda texts: pairs.predict(vectors(texts)))

@@ -19,7 +19,11 @@ class Generator:
         dtype = torch.bfloat16 if runtime.has_bf16(self.device) else torch.float32
         is_sharded = device in ("auto", "cuda") and self.device.type == "cuda"
         memory = get_max_memory()
-        room = sum(memory.values()) if is_sharded else memory.get(self.device.index if self.device.type == "cuda" else self.device.type, 0)
+        room = (
+            sum(memory.values())
+            if is_sharded
+            else memory.get(self.device.index if self.device.type == "cuda" else self.device.type, 0)
+        )
         needed = (parameters or _count_parameters(name)) * dtype.itemsize * 1.1
         if needed > room:
             raise ModelError(
@@ -34,10 +38,14 @@ class Generator:
         """Greedy outputs of at most `longest` tokens, or of about twice the prompt's."""
         rows = self.tokenizer(list(prompts), verbose=False)["input_ids"] if prompts else []
         outputs = [""] * len(rows)
-        for batch in progress(runtime.length_batches([len(row) // 2 for row in rows], self.device), "Generating", unit="batch"):
+        for batch in progress(
+            runtime.length_batches([len(row) // 2 for row in rows], self.device), "Generating", unit="batch"
+        ):
             inputs = runtime.encoder_inputs([rows[n] for n in batch], self.tokenizer.pad_token_id, self.model.device)
             with torch.no_grad(), runtime.memory_guard():
-                generated = self.model.generate(**inputs, max_new_tokens=longest or 2 * len(rows[batch[0]]) + 4, do_sample=False, num_beams=1)
+                generated = self.model.generate(
+                    **inputs, max_new_tokens=longest or 2 * len(rows[batch[0]]) + 4, do_sample=False, num_beams=1
+                )
             for n, text in zip(batch, self.tokenizer.batch_decode(generated, skip_special_tokens=True), strict=True):
                 outputs[n] = text.strip()
         return outputs
@@ -49,4 +57,6 @@ def _count_parameters(name: str) -> int:
         with torch.device("meta"):
             return AutoModelForSeq2SeqLM.from_config(config, trust_remote_code=False).num_parameters()
     except ValueError:
-        raise ModelError(f'"{name}" is not a sequence-to-sequence model; name one such as google/flan-t5-base.') from None
+        raise ModelError(
+            f'"{name}" is not a sequence-to-sequence model; name one such as google/flan-t5-base.'
+        ) from None

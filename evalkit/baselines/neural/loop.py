@@ -44,7 +44,10 @@ def schedule(examples: Sequence[Any], batch: int, epochs: int, min_steps: int, s
     while examples and (epochs > 0 or len(batches) < min_steps):
         order, epoch = random.permutation(len(examples)), []
         for first in range(0, len(order), 20 * batch):
-            pool = sorted((examples[n] for n in order[first : first + 20 * batch]), key=lambda e: len(e) * random.uniform(0.9, 1.1))
+            pool = sorted(
+                (examples[n] for n in order[first : first + 20 * batch]),
+                key=lambda e: len(e) * random.uniform(0.9, 1.1),
+            )
             epoch += [pool[n : n + batch] for n in range(0, len(pool), batch)]
         batches += [epoch[n] for n in random.permutation(len(epoch))]
         epochs -= 1
@@ -75,10 +78,19 @@ class _Objectives(torch.nn.Module):
         )
 
 
-def fit(network: torch.nn.Module, losses: Sequence[Loss], steps: Sequence[Step], settings: LoopSettings, seed: int, state: Path) -> None:
+def fit(
+    network: torch.nn.Module,
+    losses: Sequence[Loss],
+    steps: Sequence[Step],
+    settings: LoopSettings,
+    seed: int,
+    state: Path,
+) -> None:
     """Train in place, on the device that the network is on. Modules named `head...` learn at `head_rate`."""
     device = next(network.parameters()).device
-    accelerator = Accelerator(cpu=device.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
+    accelerator = Accelerator(
+        cpu=device.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
+    )
     trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
     heads = {name for name in trained if any(part.startswith("head") for part in name.split("."))}
     rates = (settings.learning_rate, settings.head_rate or settings.learning_rate)
@@ -91,7 +103,9 @@ def fit(network: torch.nn.Module, losses: Sequence[Loss], steps: Sequence[Step],
     for number in bar:
         torch.manual_seed((seed * 1_000_003 + number) * accelerator.num_processes + accelerator.process_index)
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * min(1, (number + 1) / max(rising, 1), (len(steps) - number) / max(len(steps) - rising, 1))
+            group["lr"] = rate * min(
+                1, (number + 1) / max(rising, 1), (len(steps) - number) / max(len(steps) - rising, 1)
+            )
         with computing(device):
             loss = objectives(steps[number], accelerator.process_index, accelerator.num_processes)
         with memory_guard():

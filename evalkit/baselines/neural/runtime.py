@@ -43,7 +43,9 @@ def memory_guard() -> Iterator[None]:
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
-        raise ModelError("Out of memory. Try a smaller --model, a smaller batch (--set batch=8), or another --device.") from None
+        raise ModelError(
+            "Out of memory. Try a smaller --model, a smaller batch (--set batch=8), or another --device."
+        ) from None
 
 
 @contextmanager
@@ -71,13 +73,17 @@ def trained_model(kind: Any, name: str, purpose: str, **options: Any) -> Any:
     """A model to be used as it comes, which therefore must not lack any weights."""
     model, loaded = pretrained(kind, name, output_loading_info=True, **options)
     if loaded["missing_keys"]:
-        raise ModelError(f'"{name}" was not trained for {purpose}, so its output would be random. Name another --model.')
+        raise ModelError(
+            f'"{name}" was not trained for {purpose}, so its output would be random. Name another --model.'
+        )
     return model
 
 
 def longest_input(tokenizer: Any, config: Any) -> int:
     positions = getattr(config, "max_position_embeddings", 1 << 20)
-    return min(tokenizer.model_max_length, positions - 2 * ("roberta" in config.model_type or "camembert" in config.model_type))
+    return min(
+        tokenizer.model_max_length, positions - 2 * ("roberta" in config.model_type or "camembert" in config.model_type)
+    )
 
 
 def length_batches(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
@@ -99,4 +105,7 @@ def padded(rows: Sequence[Any], fill: int, device: torch.device) -> torch.Tensor
 
 
 def encoder_inputs(rows: Sequence[Any], pad: int | None, device: torch.device) -> dict[str, torch.Tensor]:
-    return {"input_ids": padded(rows, pad or 0, device), "attention_mask": padded([[1] * len(row) for row in rows], 0, device)}
+    return {
+        "input_ids": padded(rows, pad or 0, device),
+        "attention_mask": padded([[1] * len(row) for row in rows], 0, device),
+    }

@@ -52,13 +52,19 @@ class NeuralExtractor(Extractor):
         return cut(tokenise(self.tokenizer, texts), frames, length, self.settings.overlap)
 
     def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
-        return [row for n in range(0, len(texts), TEXTS_AT_ONCE) for row in self._extract(texts[n : n + TEXTS_AT_ONCE], questions)]
+        return [
+            row
+            for n in range(0, len(texts), TEXTS_AT_ONCE)
+            for row in self._extract(texts[n : n + TEXTS_AT_ONCE], questions)
+        ]
 
     def _extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
         windows = self.windows(texts, questions)
         found: dict[tuple[int, str], list[tuple[float, int, int]]] = defaultdict(list)
         with torch.no_grad(), runtime.computing(self.device):
-            for positions in progress(runtime.length_batches(list(map(len, windows)), self.device), "Reading", unit="batch"):
+            for positions in progress(
+                runtime.length_batches(list(map(len, windows)), self.device), "Reading", unit="batch"
+            ):
                 batch = [windows[position] for position in positions]
                 for window, by_attribute in zip(batch, self.network.candidates(batch), strict=True):
                     tokens, shift = window.tokens, window.shift
@@ -77,7 +83,9 @@ class NeuralExtractor(Extractor):
         spans: list[Found] = []
         taken: list[tuple[int, int]] = []
         for score, start, end in candidates:
-            if score > max(self.settings.threshold, best - self.network.margin) and all(end <= a or b <= start for a, b in taken):
+            if score > max(self.settings.threshold, best - self.network.margin) and all(
+                end <= a or b <= start for a, b in taken
+            ):
                 taken.append((start, end))
                 if all(text[start:end].casefold() != text[span.start : span.end].casefold() for span in spans):
                     spans.append(Found(start, end, _probability(score)))
@@ -86,7 +94,9 @@ class NeuralExtractor(Extractor):
     def save(self, folder: Path) -> None:
         self.network.body.save_pretrained(folder / "encoder")
         self.tokenizer.save_pretrained(folder / "encoder")
-        heads = {name: weights.cpu() for name, weights in self.network.state_dict().items() if not name.startswith("body.")}
+        heads = {
+            name: weights.cpu() for name, weights in self.network.state_dict().items() if not name.startswith("body.")
+        }
         save_file(heads, folder / "weights.safetensors")
         (folder / "heads.json").write_text(json.dumps(self.network.layout()), encoding="utf-8")
 

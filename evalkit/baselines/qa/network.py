@@ -12,7 +12,9 @@ from evalkit.baselines.qa.windows import Window
 NEVER = -1e4  # the score of what cannot be an answer; finite, so that gradients stay numbers
 CANDIDATES = 24  # for each window and attribute
 
-Candidates = list[list[list[tuple[float, int, int]]]]  # window -> attribute -> (log-odds against no answer, first, last)
+Candidates = list[
+    list[list[tuple[float, int, int]]]
+]  # window -> attribute -> (log-odds against no answer, first, last)
 
 
 class Settings(LoopSettings, frozen=True, kw_only=True):
@@ -23,6 +25,7 @@ class Settings(LoopSettings, frozen=True, kw_only=True):
     freeze_embeddings: bool = False
     attention_dropout: bool = True
     word_dropout: float = 0.0  # qa-one-pass only
+    lean: float = 0.0  # qa-one-pass only: log-odds towards answering, divided by the root of the training size
     leave_out: str | None = None  # an attribute that training does not see
     semi: Literal["none", "pretrain", "joint", "tri"] = "none"
     unlabelled_size: Count | None = None
@@ -65,6 +68,9 @@ def best_spans(scores: torch.Tensor) -> Candidates:
     best, firsts = by_start.topk(min(CANDIDATES, by_start.shape[-1]))
     lasts = firsts + extra.gather(-1, firsts)
     return [
-        [[span for span in zip(*attribute, strict=True) if span[0] > NEVER / 2] for attribute in zip(*window, strict=True)]
+        [
+            [span for span in zip(*attribute, strict=True) if span[0] > NEVER / 2]
+            for attribute in zip(*window, strict=True)
+        ]
         for window in zip(best.tolist(), firsts.tolist(), lasts.tolist(), strict=True)
     ]

@@ -25,23 +25,28 @@ class OnePass(Network):
     The tokens' scores keep a span from running from one name in a list to the end of the next.
     """
 
-    def __init__(self, body: Any, settings: Settings, attributes: list[str]) -> None:
+    def __init__(self, body: Any, settings: Settings, attributes: list[str], lean: float) -> None:
         super().__init__(body, settings)
-        self.attributes = attributes
+        self.attributes, self.lean = attributes, lean
         self.head_shapes = torch.nn.Embedding(SHAPES, body.get_input_embeddings().embedding_dim)
         self.head = torch.nn.Linear(body.config.hidden_size, 4 * len(attributes))
         for weights in (self.head_shapes.weight, self.head.weight, self.head.bias):
             torch.nn.init.zeros_(weights)
 
     def layout(self) -> dict[str, Any]:
-        return {"attributes": self.attributes}
+        return {"attributes": self.attributes, "lean": self.lean}
 
     def scores(self, windows: list[Window]) -> torch.Tensor:
         inputs = window_inputs(windows, self.body.config, self.body.device)
         shapes = padded([window.framed(window.tokens.shapes) for window in windows], 0, self.body.device)
         words = self.body.get_input_embeddings()(inputs.pop("input_ids"))
         if self.training:  # hiding words makes it learn their surroundings, and not the training set's names by heart
-            words = words * ((torch.rand(shapes.shape, device=shapes.device) >= self.settings.word_dropout) | (shapes == 0))[..., None]
+            words = (
+                words
+                * ((torch.rand(shapes.shape, device=shapes.device) >= self.settings.word_dropout) | (shapes == 0))[
+                    ..., None
+                ]
+            )
         embedded = words + 0.2 * self.head_shapes(shapes)
         hidden = self.body(inputs_embeds=embedded, **inputs).last_hidden_state
         start, end, inside, whole = self.head(hidden).float().transpose(1, 2).chunk(4, dim=1)
@@ -51,7 +56,7 @@ class OnePass(Network):
         return span_scores(start, end + so_far, windows, self.settings.longest_answer)
 
     def candidates(self, windows: list[Window]) -> Candidates:
-        return best_spans(self.scores(windows))
+        return best_spans(self.scores(windows) + self.lean)
 
     def loss(self, windows: list[Window]) -> torch.Tensor:
         """Each value, at any of its places, must beat every wrong span and "no answer"; wrong spans must lose to it."""
@@ -64,7 +69,9 @@ class OnePass(Network):
         if not values:
             return softplus(scores.logsumexp(-1))[has_gold].mean()
         rows = torch.tensor([row for row, _, _ in values], device=device)
-        places = padded([[first * longest + last - first for first, last in value] for _, value, _ in values], 0, device)
+        places = padded(
+            [[first * longest + last - first for first, last in value] for _, value, _ in values], 0, device
+        )
         right = scores[rows[:, None], places].logsumexp(-1)  # padding points at the frame, which is never an answer
         wrong = scores.index_put((rows[:, None], places), scores.new_tensor(NEVER)).logsumexp(-1)
         shares = scores.new_tensor([share for _, _, share in values])
@@ -73,8 +80,13 @@ class OnePass(Network):
 
 
 def train(job: Job) -> NeuralExtractor:
-    attributes = list(job.task.questions)
-    return train_extractor(job, lambda job: OnePass(load_body(AutoModel, job), job.settings, attributes), every_occurrence=True)
+    return train_extractor(job, _build, every_occurrence=True)
+
+
+def _build(job: Job) -> OnePass:
+    # A network that has learnt a few documents by heart doubts every span of a new one, and would answer too seldom.
+    lean = job.settings.lean / max(len(job.train), 16) ** 0.5
+    return OnePass(load_body(AutoModel, job), job.settings, list(job.task.questions), lean)
 
 
 def load(folder: Path, job: Job) -> NeuralExtractor:

@@ -28,7 +28,9 @@ class OneIe(Network):
     `most` has the most mentions that each attribute has had in one document. Decoding exceeds neither.
     """
 
-    def __init__(self, body: Any, settings: Settings, attributes: list[str], roles: list[list[int]], most: list[int]) -> None:
+    def __init__(
+        self, body: Any, settings: Settings, attributes: list[str], roles: list[list[int]], most: list[int]
+    ) -> None:
         super().__init__(body, settings)
         self.attributes, self.roles, self.most = attributes, roles, most
         self.head_tags = torch.nn.Linear(body.config.hidden_size, 3)
@@ -46,7 +48,9 @@ class OneIe(Network):
         return hidden, self.head_tags(hidden).float() + barred[kinds]
 
     def _role_logits(self, hidden: torch.Tensor, places: Sequence[Place]) -> torch.Tensor:
-        return self.head_roles(torch.stack([torch.cat([hidden[a : b + 1].mean(0), hidden[0]]) for a, b in places])).float()
+        return self.head_roles(
+            torch.stack([torch.cat([hidden[a : b + 1].mean(0), hidden[0]]) for a, b in places])
+        ).float()
 
     def loss(self, windows: list[Window]) -> torch.Tensor:
         hidden, emissions = self._encode(windows)
@@ -59,7 +63,9 @@ class OneIe(Network):
                 tags[number, first], tags[number, first + 1 : last + 1] = BEGIN, INSIDE
             targets = {place: self.roles.index(roles) for place, roles in mentions.items() if roles in self.roles}
             if None not in window.gold:  # a wrong mention teaches the empty role
-                targets |= {(a, b): 0 for a, b in _tagged(proposed[number])[:20] if all(b < c or d < a for c, d in mentions)}
+                targets |= {
+                    (a, b): 0 for a, b in _tagged(proposed[number])[:20] if all(b < c or d < a for c, d in mentions)
+                }
             if targets:
                 wanted = tags.new_tensor(list(targets.values()))
                 loss = loss + cross_entropy(self._role_logits(hidden[number], list(targets)), wanted, reduction="sum")

@@ -24,7 +24,11 @@ class PerQuestion(Network):
         """[start or end, window, token]"""
         inputs = window_inputs(windows, self.body.config, self.body.device)
         output = self.body(**inputs)
-        return torch.stack([output.start_logits, output.end_logits]).float().masked_fill(inputs["attention_mask"] == 0, NEVER)
+        return (
+            torch.stack([output.start_logits, output.end_logits])
+            .float()
+            .masked_fill(inputs["attention_mask"] == 0, NEVER)
+        )
 
     def loss(self, windows: list[Window]) -> torch.Tensor:
         targets = torch.tensor([window.gold[0][0][0] if window.gold[0] else (0, 0) for window in windows])
@@ -38,7 +42,9 @@ class PerQuestion(Network):
 
 def train(job: Job) -> NeuralExtractor:
     if job.train:
-        return train_extractor(job, lambda job: PerQuestion(load_body(AutoModelForQuestionAnswering, job), job.settings))
+        return train_extractor(
+            job, lambda job: PerQuestion(load_body(AutoModelForQuestionAnswering, job), job.settings)
+        )
     body = trained_model(AutoModelForQuestionAnswering, job.model, "question answering", dtype=torch.float32)
     return NeuralExtractor(PerQuestion(body, job.settings), job)
 

@@ -38,9 +38,14 @@ class Prompted(Extractor):
             for first, stop in stretches(len(tokens.ids), settings.length, settings.overlap)
             for name in questions
         ]
-        prompts = [settings.prompt.replace("{question}", questions[name]).replace("{context}", context) for _, name, _, context in asked]
+        prompts = [
+            settings.prompt.replace("{question}", questions[name]).replace("{context}", context)
+            for _, name, _, context in asked
+        ]
         rows = [dict.fromkeys(questions, Extraction()) for _ in texts]
-        for (number, name, offset, context), output in zip(asked, self.generate(prompts, settings.longest_answer), strict=True):
+        for (number, name, offset, context), output in zip(
+            asked, self.generate(prompts, settings.longest_answer), strict=True
+        ):
             if not rows[number][name].spans and (found := map_back(output, context, settings.mapping)):
                 rows[number][name] = Extraction((Found(offset + found.start, offset + found.end),))
         return rows

@@ -1,5 +1,6 @@
 """Training any extractor: supervised, or in the three semi-supervised ways of Borenstein et al. (2023, section 3.4)."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -26,7 +27,9 @@ def train_extractor(job: Job, build: Build, *, every_occurrence: bool = False) -
     settings = job.settings
     unlabelled = [document.text for document in job.unlabelled[: settings.unlabelled_size]]
     if settings.semi != "none" and not unlabelled:
-        raise UsageError(f"semi={settings.semi} needs unlabelled text: give --unlabelled FILE, or a --train-size that leaves some.")
+        raise UsageError(
+            f"semi={settings.semi} needs unlabelled text: give --unlabelled FILE, or a --train-size that leaves some."
+        )
     if settings.leave_out not in (None, *job.task.questions):
         raise unknown("attribute", settings.leave_out, job.task.questions)
     questions = {name: text for name, text in job.task.questions.items() if name != settings.leave_out}
@@ -35,9 +38,11 @@ def train_extractor(job: Job, build: Build, *, every_occurrence: bool = False) -
 
         def trained(documents: Sequence[Document], seed: int, stage: str) -> NeuralExtractor:
             torch.manual_seed(seed)
-            extractor = NeuralExtractor(build(job), job)
+            extractor = NeuralExtractor(build(dataclasses.replace(job, train=documents)), job)
             if settings.leave_out and extractor.network.attributes:
-                raise UsageError("Only a model that reads the question can answer a left-out attribute; use qa-finetune.")
+                raise UsageError(
+                    "Only a model that reads the question can answer a left-out attribute; use qa-finetune."
+                )
             windows = labelled_windows(extractor, documents, questions, every_occurrence)
             _fit(extractor, job, windows, unlabelled, seed, folder / f"{stage}.pt")
             return extractor
@@ -47,7 +52,9 @@ def train_extractor(job: Job, build: Build, *, every_occurrence: bool = False) -
             votes = []
             for voter in range(3):  # each learns from a bootstrap sample, as in Zhou and Li (2005)
                 seed = job.seed * 1000 + number * 3 + voter + 1
-                sample = [job.train[n] for n in np.random.RandomState(seed).randint(len(job.train), size=len(job.train))]
+                sample = [
+                    job.train[n] for n in np.random.RandomState(seed).randint(len(job.train), size=len(job.train))
+                ]
                 voting = trained([*sample, *agreed], seed, f"voter {number + 1}.{voter + 1}")
                 votes.append(voting.extract(unlabelled, questions))
             agreed = [agreed_labels(text, found) for text, *found in zip(unlabelled, *votes, strict=True)]
@@ -66,7 +73,9 @@ def agreed_labels(text: str, votes: Sequence[dict]) -> Document:
     return Document("", text, answers=answers)
 
 
-def _fit(extractor: NeuralExtractor, job: Job, windows: list[Window], unlabelled: list[str], seed: int, state: Path) -> None:
+def _fit(
+    extractor: NeuralExtractor, job: Job, windows: list[Window], unlabelled: list[str], seed: int, state: Path
+) -> None:
     settings, network = job.settings, extractor.network
     batch = max(settings.batch // 2, 1) if settings.semi == "joint" else settings.batch  # half for each objective
     batches = schedule(windows, batch, settings.epochs, settings.min_steps * settings.batch // batch, seed)
@@ -77,7 +86,9 @@ def _fit(extractor: NeuralExtractor, job: Job, windows: list[Window], unlabelled
         rows = [window.ids for window in extractor.windows(unlabelled, None)]
         if settings.semi == "joint":
             steps = [list(pair) for pair in zip(batches, schedule(rows, batch, 1, len(batches), seed), strict=False)]
-            return fit(torch.nn.ModuleList([network, masked]), [network.loss, masked.loss], steps, settings, seed, state)
+            return fit(
+                torch.nn.ModuleList([network, masked]), [network.loss, masked.loss], steps, settings, seed, state
+            )
         steps = [[one] for one in schedule(rows, batch, settings.pretrain_epochs, 0, seed)]
         fit(masked, [masked.loss], steps, replace(settings, head_rate=None), seed, state.with_stem("pre-training"))
     return fit(network, [network.loss], [[one] for one in batches], settings, seed, state)
@@ -112,7 +123,9 @@ def _places(document: Document, tokens: Tokens, longest: int, every_occurrence: 
             ranges += [] if span.start is None else [(span.start, span.start + len(span.text))]
             if span.start is None or (every_occurrence and span.text[:1].isalnum() and span.text[-1:].isalnum()):
                 ranges += aligner.occurrences(span.text)
-        found = [list(dict.fromkeys(filter(None, (tokens.place(*r, longest) for r in ranges)))) for ranges in values.values()]
+        found = [
+            list(dict.fromkeys(filter(None, (tokens.place(*r, longest) for r in ranges)))) for ranges in values.values()
+        ]
         if any(found) or not spans:
             places[attribute] = list(filter(None, found))
     return places

@@ -25,7 +25,9 @@ class Tokens:
         self.characters = np.frombuffer(f"{text}  ".encode("utf-32-le"), dtype="<U1")  # index -1 is a space too
         codes = self.characters.view("<u4")
         is_space = np.strings.isspace(self.characters)
-        self.starts = np.minimum(self.starts + is_space[self.starts], self.ends)  # some tokens own the space before them
+        self.starts = np.minimum(
+            self.starts + is_space[self.starts], self.ends
+        )  # some tokens own the space before them
         in_word = (np.strings.isalnum(self.characters) & (codes < 0x2E80)) | ((codes >= 0x300) & (codes < 0x370))
         is_ink = self.starts < self.ends
         self.opens = is_ink & ~(in_word[self.starts] & in_word[self.starts - 1])
@@ -83,7 +85,9 @@ class Window:
 
     @property
     def ids(self) -> NDArray[np.int64]:
-        return np.concatenate([self.frame.before, self.tokens.ids[self.first : self.stop], self.frame.after]).astype(np.int64)
+        return np.concatenate([self.frame.before, self.tokens.ids[self.first : self.stop], self.frame.after]).astype(
+            np.int64
+        )
 
     def framed(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values of the text's tokens at their positions in the window, with zeros for the frame."""
@@ -117,7 +121,9 @@ def stretches(count: int, room: int, overlap: int) -> list[tuple[int, int]]:
     return [(first, min(first + room, count)) for first in range(0, max(count - overlap, 1), room - overlap) if count]
 
 
-def cut(tokens: Sequence[Tokens], frames: Sequence[tuple[Frame, Sequence[str]]], length: int, overlap: int) -> list[Window]:
+def cut(
+    tokens: Sequence[Tokens], frames: Sequence[tuple[Frame, Sequence[str]]], length: int, overlap: int
+) -> list[Window]:
     return [
         Window(document, text, first, stop, frame, attributes)
         for document, text in enumerate(tokens)

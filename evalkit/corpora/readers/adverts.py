@@ -30,7 +30,9 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _OFFER = re.compile(r"reward|\bgiven?\b|\bpay\b|\bpaid\b|receive|entitled|shall have", re.IGNORECASE)
-_PROMISE = re.compile(r"reward|compensat|satisf|recompen|\bpaid\b|\bpay\b|will give|[$£]|dollar|pound|shilling", re.IGNORECASE)
+_PROMISE = re.compile(
+    r"reward|compensat|satisf|recompen|\bpaid\b|\bpay\b|will give|[$£]|dollar|pound|shilling", re.IGNORECASE
+)
 
 
 def read(task: Task, part: str) -> Splits:

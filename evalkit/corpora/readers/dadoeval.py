@@ -50,11 +50,15 @@ def with_years(archive: Source, documents: list[Document]) -> list[Document]:
         years = {}
         for table in read_tables(member, None if member.is_workbook else member.text(), lambda _: False, []):
             for _, cells in table.rows:
-                keys = [key for cell in cells if (key := PurePosixPath(cell.strip()).name.removesuffix(".txt")) in wanted]
+                keys = [
+                    key for cell in cells if (key := PurePosixPath(cell.strip()).name.removesuffix(".txt")) in wanted
+                ]
                 dated = [year for cell in cells if (year := parse_year(cell)) and year > 1000]
                 if keys and dated:
                     years[keys[0]] = dated[-1]
-        outside = [key for key, year in years.items() if not (span := wanted[key].years) or not span[0] <= year <= span[1]]
+        outside = [
+            key for key, year in years.items() if not (span := wanted[key].years) or not span[0] <= year <= span[1]
+        ]
         if len(years) < len(wanted):
             cause = f"{member.name} dates only {len(years):,} of the {len(wanted):,} training texts"
         elif outside:

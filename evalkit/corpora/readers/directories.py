@@ -10,7 +10,14 @@ from evalkit.corpora.splits import Splits, split_documents, without_repeats
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, Span
 
-TAGS = {"PER": "name", "ACT": "occupation", "SPAT": "address", "LOC": "street", "CARDINAL": "number", "DESC": "description"}
+TAGS = {
+    "PER": "name",
+    "ACT": "occupation",
+    "SPAT": "address",
+    "LOC": "street",
+    "CARDINAL": "number",
+    "DESC": "description",
+}
 
 
 def read(task: Task, part: str) -> Splits:

@@ -39,7 +39,9 @@ def read(task: Task, part: str) -> Splits:
 
 def _page(name: str, text: str, entities: list[Entity]) -> Document:
     spans = {
-        attribute: [e.span for e in entities if marks & {e.type, e.attributes.get("Role"), e.attributes.get("LegalStatus")}]
+        attribute: [
+            e.span for e in entities if marks & {e.type, e.attributes.get("Role"), e.attributes.get("LegalStatus")}
+        ]
         for attribute, marks in MARKS.items()
     }
     return Document(name, text, group=name.split("_")[2], answers=answers_of(spans))

@@ -1,0 +1,119 @@
+"""What several commands share: options, their parsing and completion, and the layout of help."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from evalkit.errors import EvalkitError
+
+Decorator = Callable[[Any], Any]
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.help = re.sub(r"(?m)^(\s*Example:)", "\n\b\n\\1", self.help or "").replace(
+            "\b\n\n", "\b\n"
+        )  # never wrapped
+
+
+class Group(Command, click.Group):
+    command_class = Command
+    group_class = type
+
+
+def complete_tasks(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from evalkit.tasks.registry import list_tasks
+
+    try:
+        return [task.name for task in list_tasks(context.params.get("tasks_dir")) if task.name.startswith(typed)]
+    except EvalkitError:
+        return []
+
+
+def complete_recipes(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from evalkit.places import bundled
+
+    return sorted(path.stem for path in bundled("baselines").glob("*.toml") if path.stem.startswith(typed))
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def task_option(name: str = "task", help: str = "The task.", **options: Any) -> Decorator:
+    return click.option("--task", name, metavar="TASK", help=help, shell_complete=complete_tasks, **options)
+
+
+def format_option(*formats: str) -> Decorator:
+    formats = formats or ("table", "json", "markdown", "latex", "csv")
+    return click.option("--format", type=click.Choice(formats), default=formats[0], help="The form of the output.")
+
+
+def pairs(context: click.Context, parameter: click.Parameter, given: Sequence[str]) -> list[tuple[str, str]]:
+    """The values of a repeated NAME=VALUE option."""
+    for one in given:
+        if "=" not in one.strip("="):
+            raise click.BadParameter(f'"{one}" should read {parameter.metavar}.')
+    return [(name.strip(), value.strip()) for name, _, value in (one.partition("=") for one in given)]
+
+
+def settings(context: click.Context, parameter: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
+    def typed(value: str) -> Any:
+        try:
+            return json.loads(value)
+        except ValueError:
+            return value
+
+    return {name.replace("-", "_"): typed(value) for name, value in pairs(context, parameter, given)}
+
+
+def show(header: Sequence[str], rows: Sequence[Sequence[Any]], format: str, digits: int = 2) -> None:
+    """Print rows in any format. JSON and CSV keep full precision."""
+    from evalkit.files.render import render
+    from evalkit.files.stored import json_bytes
+
+    if format == "json":
+        click.echo(json_bytes([dict(zip(header, row, strict=True)) for row in rows]), nl=False)
+        return
+    if format != "csv":
+        rows = [[f"{cell:.{digits}f}" if isinstance(cell, float) else cell for cell in row] for row in rows]
+    click.echo(render(header, rows, format), nl=False)
+
+
+def tell(*messages: object) -> None:
+    for message in messages:
+        click.echo(str(message), err=True)
+
+
+tasks_dir = click.option(
+    "--tasks-dir", multiple=True, type=click.Path(exists=True, file_okay=False),
+    help="A task's folder, or a folder of them; also EVALKIT_TASKS.",
+)  # fmt: skip
+split = click.option("--split", default="test", help="The split.")
+seed = click.option("--seed", type=click.IntRange(0, 1_000_000), default=0, help="The seed of all that is random.")
+device = click.option("--device", default="auto", help="auto, cpu, mps, cuda or cuda:N.")
+model = click.option("--model", help="A pretrained model: a hub name or a folder.")
+train_size = click.option("--train-size", type=click.IntRange(1), help="Use only this many training documents.")
+encoding = click.option("--encoding", default="utf-8", help="The encoding of the files, such as cp1252 or utf-16.")
+question = click.option(
+    "--question",
+    "questions",
+    multiple=True,
+    callback=pairs,
+    metavar="ATTRIBUTE=TEXT",
+    help="An attribute's question; repeat it.",
+)
+layout = together(
+    click.option("--text-column", help="The column of texts, if it is not called text."),
+    click.option("--id-column", help="The column of ids, if it is not called id; without one, rows are numbered."),
+    encoding,
+)

@@ -15,7 +15,7 @@ from evalkit.corpora.labelling import answered_documents, dated_documents
 from evalkit.corpora.splits import SHARES, Splits, opaque_id, split_documents
 from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
 from evalkit.errors import FileError, UsageError, some, unknown
-from evalkit.files.render import markdown_text, render
+from evalkit.files.render import Cell, markdown_text, render
 from evalkit.files.source import PathLike
 from evalkit.files.stored import FORMAT
 from evalkit.files.tables import key_of
@@ -60,7 +60,7 @@ def new_task(
         raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")
     collection = read_collection(source, Layout(**layout), find_labels=True)
     fields: dict[str, Any] = {"kind": kind, "version": version, "title": title or name, "language": language}
-    asked, source_ids = {}, {}
+    asked, source_ids = {}, dict[str, str]()
     if kind == "dating":
         documents = dated_documents(collection, Scale.of_periods(dict(periods)) if periods else None)
         first, last = min(d.years[0] for d in documents if d.years), max(d.years[1] for d in documents if d.years)
@@ -87,7 +87,8 @@ def new_task(
     splits = _scorable(task, splits, collection.name)
     if dropped := len(documents) - sum(map(len, splits.values())):
         notify(
-            f"{dropped:,} documents are left out of dev and test: they repeat another split's text, or their dates fit no one label."
+            f"{dropped:,} documents are left out of dev and test: "
+            "they repeat another split's text, or their dates fit no one label."
         )
     with new_folder(folder, DEFINITION, replaces=("splits", "source-ids.csv")) as draft:
         if earlier:
@@ -170,11 +171,12 @@ def _scorable(task: Task, splits: Splits, source: str) -> Splits:
 
 
 def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
-    rows = [
+    rows: list[list[Cell]] = [
         [name, len(split), len({d.group_key for d in split}), sum(len(d.text.split()) for d in split)]
         for name, split in splits.items()
     ]
-    sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{render(['split', 'documents', 'groups', 'words'], rows, 'markdown')}"
+    table = render(["split", "documents", "groups", "words"], rows, "markdown")
+    sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{table}"
     if earlier and earlier.card:
         return _SIZES.sub(lambda _: sizes, earlier.card)
     scale = task.scale
@@ -185,8 +187,11 @@ def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
     )
     return (
         f"# {markdown_text(task.definition.title)}\n\n{markdown_text(asks)} Ranked by `{task.definition.primary}`.\n\n"
-        f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: {markdown_text(task.corpus.licence)}\n- Labelled by: {UNSTATED}\n"
-        f"- Content warning: {UNSTATED}\n\n{sizes}\n## Split rule\n\nWhole groups go to the splits in the order of their hashes. "
-        "Documents without a group are grouped with their near-duplicates, and what repeats an earlier split is dropped.\n\n"
+        f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: "
+        f"{markdown_text(task.corpus.licence)}\n- Labelled by: {UNSTATED}\n"
+        "- Content warning: "
+        f"{UNSTATED}\n\n{sizes}\n## Split rule\n\nWhole groups go to the splits in the order of their hashes. "
+        "Documents without a group are grouped with their near-duplicates, and what repeats an earlier split is "
+        "dropped.\n\n"
         f"## Known flaws\n\n{UNSTATED.capitalize()}\n"
     )

@@ -14,7 +14,7 @@ MARKER = "RELEASE.md"
 
 
 def release_task(folder: PathLike, output: PathLike) -> Path:
-    """Write the release to `output`. Only the definition, card, schema and splits go in; test has ids and texts alone."""
+    """Write the definition, card, schema and splits to `output`. Test has ids and texts alone."""
     tasks, output = read_tasks(folder), Path(output)
     task = tasks[0]
     if task.corpus.reader or not all(part.sha256 for part in task.corpus.parts.values()):
@@ -30,7 +30,8 @@ def release_task(folder: PathLike, output: PathLike) -> Path:
         write_folder(draft, task.corpus, parts, task.card)
         write_file(
             draft / MARKER,
-            f"# Taking part in {task.name}\n\nThe splits are in `splits/`; test has no gold. `{task.name}.schema.json` defines a "
+            f"# Taking part in {task.name}\n\nThe splits are in `splits/`; test has no gold. "
+            f"`{task.name}.schema.json` defines a "
             "line of a run. In this folder:\n\n    evalkit validate run.jsonl --tasks-dir .\n"
             "    evalkit score dev-run.jsonl --split dev --tasks-dir .\n",
         )

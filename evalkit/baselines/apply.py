@@ -58,7 +58,7 @@ def predict(
     tasks_dir: TasksDir = None,
     **layout: Any,
 ) -> Findings:
-    """`model` is a saved model's folder, or a recipe to train on `task` first. `layout` takes the fields of `Layout`."""
+    """`model` is a saved model's folder, or a recipe to train on `task`. `layout` takes the fields of `Layout`."""
     texts = read_documents(documents, **layout)
     if blank := [document.id for document in texts if not document.text.strip()]:
         notify(f"{len(blank):,} documents have no text, and get empty rows ({some(blank)}).")
@@ -80,7 +80,8 @@ def predict(
     filled = [document for document in texts if document.text.strip()]
     dated = dict(zip((d.id for d in filled), loaded.date([d.text for d in filled]) if filled else [], strict=True))
     notify(
-        f"The model knows the years {asked.dating_scale.first} to {asked.dating_scale.last} from {asked.corpus.title}, and dates every text within them."
+        f"The model knows the years {asked.dating_scale.first} to {asked.dating_scale.last} from {asked.corpus.title}, "
+        "and dates every text within them."
     )
     rows = [
         [d.id, *one[:3], SEPARATOR.join(one.words)] if (one := dated.get(d.id)) else [d.id, None, None, None, None]
@@ -107,7 +108,8 @@ def _model(
         raise FileError.at(
             model,
             None,
-            f"not a saved model (no {MANIFEST}); make one with `evalkit baseline run --save`, or give a recipe and --task",
+            f"not a saved model (no {MANIFEST}); "
+            "make one with `evalkit baseline run --save`, or give a recipe and --task",
         )
     recipe = get_recipe(str(model))
     job = plan(recipe, task, Training(model=pretrained, device=device), tasks_dir)

@@ -35,7 +35,7 @@ def write_page(findings: "Findings", path: PathLike) -> None:
 
 
 def _pieces(text: str, marks: list[Mark]) -> list[tuple[str, bool, list[str]]]:
-    """The text cut wherever a mark starts or ends: (words, whether marked, the labels that end here). Marks may overlap."""
+    """The text cut at each end of each mark, as marks may overlap: (words, whether marked, labels that end here)."""
     cuts = sorted({0, len(text), *(edge for start, end, _ in marks for edge in (start, end))})
     return [
         (

@@ -102,7 +102,8 @@ def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None) 
     labelled = [document for document in load_split(source, how.train_split) if document.has_gold]
     if not 0 < (len(labelled) if how.train_size is None else how.train_size) <= len(labelled):
         raise UsageError(
-            f"{source.name} has {len(labelled):,} labelled documents in {how.train_split}; check --train-size and --train-split."
+            f"{source.name} has {len(labelled):,} labelled documents in {how.train_split}; "
+            "check --train-size and --train-split."
         )
     chosen, rest = few_shot(labelled, how.train_size, how.seed)
     if how.unlabelled is not None:
@@ -152,7 +153,7 @@ def _tasks(recipe: Recipe, tasks: Sequence[str | Task], tasks_dir: TasksDir) -> 
 
 
 def _training_key(recipe: Recipe, job: Job) -> tuple[object, ...]:
-    """Equal for jobs that would train the same model. A classifier's labels are its task's; a model of years has none."""
+    """Equal for jobs that would train the same model. A model of years serves any task's labels."""
     labels = None if getattr(method_module(recipe.method), "ANY_SCALE", False) else job.task.scale
     texts = (tuple((d.id, d.years) for d in documents) for documents in (job.train, job.unlabelled))
     return job.task.folder, job.task.language, job.model, labels, *texts

@@ -21,7 +21,7 @@ class Built(NamedTuple):
     """`moves` tells how the ranks changed on each task whose gold or metrics changed since the site was last built."""
 
     standings: Standings
-    index: Path
+    front_page: Path
     moves: list[str]
 
 
@@ -59,9 +59,9 @@ def verify_board(board: PathLike, site: PathLike = "site", *, tasks_dir: TasksDi
     standings, files = _site(board, _rules(board), tasks_dir, is_sealed=published.is_sealed)
     then, now = _rows(published), _rows(standings)
     differences = [
-        f"{key[0]}: {(now.get(key) or then[key]).label} is published as {_summary(then.get(key))}, and is {_summary(now.get(key))}"
-        for key in then | now
-        if _summary(then.get(key)) != _summary(now.get(key))
+        f"{key[0]}: {row.label} is published as {old}, and is {new}"
+        for key, row in (then | now).items()
+        if (old := _summary(then.get(key))) != (new := _summary(now.get(key)))
     ]
     extra = [
         path for file in folder_files(site, "tasks/**/*") if (path := file.relative_to(site).as_posix()) not in files
@@ -73,7 +73,7 @@ def verify_board(board: PathLike, site: PathLike = "site", *, tasks_dir: TasksDi
 def check_board(
     board: PathLike, new: Sequence[PathLike] = (), *, received: str | datetime | None = None, tasks_dir: TasksDir = None
 ) -> list[str]:
-    """Why runs cannot be ranked; no gold is needed. `new` names the files or folders of runs that arrived at `received`."""
+    """Why runs cannot be ranked; no gold is needed. `new` names runs that arrived at `received`."""
     board, rules = Path(board), read_rules(Path(board))
     standings, _ = compute_standings(board, rules, board_validator(board, rules, tasks_dir), is_sealed=True)
     places = {Path(place).resolve() for place in new}
@@ -134,5 +134,5 @@ def _moves(before: Standings, after: Standings) -> Iterator[str]:
             moved = [
                 (old, row) for row in task.rows if (old := earlier.get((task.task, row.key))) and old.rank != row.rank
             ]
-            yield f"{task.task}: the gold or the metrics changed since the last build, and {len(moved) or 'no'} ranks moved."
+            yield f"{task.task}: the gold or the metrics have changed, and {len(moved) or 'no'} ranks moved."
             yield from (f"  {row.label}: {old.rank or old.status} -> {row.rank or row.status}" for old, row in moved)

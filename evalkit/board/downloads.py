@@ -7,54 +7,45 @@ from evalkit.files.render import Cell, latex_text, render
 from evalkit.scoring.report import interval_text, range_text
 from evalkit.scoring.result import figure
 
+_COLUMNS = (
+    "task", "rank", "best_rank", "worst_rank", "team", "run", "status", "marks", "primary", "value", "low", "high",
+)  # fmt: skip
+
 
 def row_marks(row: Row) -> list[str]:
     return ([] if row.status == "ranked" else [row.status]) + row.marks
 
 
+def _interval(task: TaskStandings, row: Row) -> tuple[float, float] | None:
+    return row.result.intervals.get(task.primary) if row.result else None
+
+
 def as_csv(tasks: Sequence[TaskStandings]) -> str:
-    metrics = list(
-        dict.fromkeys(name for task in tasks for row in task.rows if row.result for name in row.result.metrics)
-    )
-    header = [
-        "task",
-        "rank",
-        "best_rank",
-        "worst_rank",
-        "team",
-        "run",
-        "status",
-        "marks",
-        "primary",
-        "value",
-        "low",
-        "high",
-        *metrics,
-        "note",
-        "signature",
-    ]
+    results = [row.result for task in tasks for row in task.rows if row.result]
+    metrics = list(dict.fromkeys(name for result in results for name in result.metrics))
     rows: list[list[Cell]] = []
     for task in tasks:
         for row in task.rows:
-            scores, interval = (
-                (row.result.metrics, row.result.intervals.get(task.primary)) if row.result else ({}, None)
-            )
-            rows.append([
-                task.task, row.rank, *(row.rank_range or (None, None)), row.team, row.name, row.status, "; ".join(row.marks),
-                task.primary, row.value, *(interval or (None, None)), *map(scores.get, metrics), row.note, row.result and row.result.signature,
-            ])  # fmt: skip
-    return render(header, rows, "csv")
+            scores, signature = (row.result.metrics, row.result.signature) if row.result else ({}, None)
+            place: list[Cell] = [task.task, row.rank, *(row.rank_range or (None, None))]
+            who = [row.team, row.name, row.status, "; ".join(row.marks)]
+            score: list[Cell] = [task.primary, row.value, *(_interval(task, row) or (None, None))]
+            rows.append([*place, *who, *score, *map(scores.get, metrics), row.note, signature])
+    return render([*_COLUMNS, *metrics, "note", "signature"], rows, "csv")
 
 
 def as_table(task: TaskStandings, style: str = "table") -> str:
-    rows = [
+    rows: list[list[Cell]] = [
         [
-            row.rank, range_text(row.rank_range) if row.rank_range else "", row.label, figure(task.primary, row.value),
-            interval_text(task.primary, row.result and row.result.intervals.get(task.primary)),
+            row.rank,
+            range_text(row.rank_range) if row.rank_range else "",
+            row.label,
+            figure(task.primary, row.value),
+            interval_text(task.primary, _interval(task, row)),
             ", ".join(mark for mark in row_marks(row) if style != "table" or not mark.startswith("trained")),
         ]
         for row in task.rows
-    ]  # fmt: skip
+    ]
     return render(["rank", "range", "system", task.primary, "95% interval", "notes"], rows, style)
 
 

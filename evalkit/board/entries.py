@@ -25,7 +25,7 @@ ENTRY = "entry.json"
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """The file `entry.json`. `task` is given where the run itself does not say; `tasks` are those that it was found to be for."""
+    """The file `entry.json`. `task` is given where the run does not say; `tasks` are those that it was valid for."""
 
     format: int
     team: str

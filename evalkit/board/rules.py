@@ -46,7 +46,8 @@ def parse_time(text: str, *, last_instant: bool = False) -> datetime:
         if not match:
             raise ValueError
         day, minute, second, zone = match.groups()
-        local = f"{day}T{minute or ('23:59' if last_instant else '00:00')}{second or (':59.999999' if last_instant else '')}"
+        usual_minute, usual_second = ("23:59", ":59.999999") if last_instant else ("00:00", "")
+        local = f"{day}T{minute or usual_minute}{second or usual_second}"
         if zone[0] in "+-" or zone == "Z":
             return datetime.fromisoformat(local + zone).astimezone(UTC)
         where = timezone(timedelta(hours=-12)) if zone.lower() == "aoe" else ZoneInfo(zone)

@@ -109,7 +109,7 @@ def _drops(same: TaskStandings, cross: TaskStandings) -> list[Drop]:
 
 
 def _html(markdown: str) -> Markup:
-    """No raw HTML and no images, so that a card cannot make the site run or fetch anything. Headings go one level down."""
+    """No raw HTML and no images, so that a card can run or fetch nothing. Headings go one level down."""
     html = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(markdown)
     html = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", html).replace(
         "<pre>", '<pre tabindex="0">'

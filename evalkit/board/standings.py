@@ -88,7 +88,7 @@ class _Table:
 def compute_standings(
     board: Path, rules: Rules, validator: Validator, *, is_sealed: bool
 ) -> tuple[Standings, dict[str, Task]]:
-    tasks, unplaced = {task.name: task for task in validator.offered}, []
+    tasks, unplaced = {task.name: task for task in validator.offered}, list[Row]()
     tables: dict[str, _Table] = defaultdict(_Table)
     for run in progress(stored_runs(board), "Scoring", unit="run"):
         validation = None if run.faults else check_run(run.entry, read_source(run.path), validator)
@@ -132,7 +132,8 @@ def _enter(table: _Table, run: Stored, matched: Matched, rules: Rules, is_sealed
     if not is_sealed:
         if not matched.items.has_gold:
             raise DataError(
-                f"Scoring {matched.items.name} needs its gold: give the private folder with --tasks-dir or EVALKIT_TASKS."
+                f"Scoring {matched.items.name} needs its gold: "
+                "give the private folder with --tasks-dir or EVALKIT_TASKS."
             )
         table.evaluator = table.evaluator or Evaluator(matched.items)
         outcomes = table.evaluator.outcomes(matched)

@@ -130,7 +130,8 @@ def _free_path(folder: Path, words: list[str]) -> Path:
 def predict(saved: str, outputs: tuple[str, ...], **arguments: Any) -> None:
     """Date your own documents, or extract their attributes.
 
-    MODEL is a folder from `baseline run --save`, or a recipe with --task. DOCUMENTS is a folder of texts, a table or a workbook.
+    MODEL is a folder from `baseline run --save`, or a recipe with --task.
+    DOCUMENTS is a folder of texts, a table or a workbook.
 
     Example: evalkit baseline predict dater my-letters/ -o dates.xlsx -o dates.html
     """
@@ -179,7 +180,8 @@ def tune(output: str | None, **arguments: Any) -> None:
     content = msgspec.toml.encode(found.recipe)
     write_file(output, content) if output else click.echo(content, nl=False)
     tell(
-        f"Cross-validated {found.metric}: {figure(found.metric, found.best)}; as it stood, {figure(found.metric, found.before)}."
+        f"Cross-validated {found.metric}: {figure(found.metric, found.best)}; "
+        f"as it stood, {figure(found.metric, found.before)}."
     )
 
 

@@ -167,9 +167,8 @@ def translate(questions: list[tuple[str, str]], template: str | None, **argument
         return
     made = translate_task(questions=dict(questions), **arguments)
     show(["attribute", "answered", "dropped"], [[name, *pair] for name, pair in made.counts.items()], "table")
-    tell(
-        f"Made {made.task}: {', '.join(f'{split} {size:,}' for split, size in made.documents.items())} documents. To rate: {made.sample_sheet}"
-    )
+    sizes = ", ".join(f"{split} {size:,}" for split, size in made.documents.items())
+    tell(f"Made {made.task}: {sizes} documents. To rate: {made.sample_sheet}")
 
 
 @data.command()

@@ -42,7 +42,7 @@ def _show(built: "Built") -> None:
         click.echo(move)
     if built.standings.is_sealed:
         tell(f"Scores are sealed until {built.standings.deadline}; --preview shows them.")
-    click.echo(f"Site: {built.index}")
+    click.echo(f"Site: {built.front_page}")
 
 
 @click.group(cls=Group)

@@ -1,8 +1,8 @@
 """What several commands share: options, their parsing and completion, and the layout of help."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
+from inspect import cleandoc
 from typing import Any
 
 import click
@@ -15,9 +15,7 @@ Decorator = Callable[[Any], Any]
 class Command(click.Command):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.help = re.sub(r"(?m)^(\s*Example:)", "\n\b\n\\1", self.help or "").replace(
-            "\b\n\n", "\b\n"
-        )  # never wrapped
+        self.help = cleandoc(self.help or "").replace("\nExample:", "\n\b\nExample:")  # click never wraps after \b
 
 
 class Group(Command, click.Group):

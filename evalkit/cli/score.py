@@ -38,9 +38,18 @@ _gold = click.option(
 @options.tasks_dir
 @click.pass_context
 def score(
-    context: click.Context, files: tuple[str, ...], system_file: str | None, by: tuple[str, ...], confusion: bool, format: str,
-    allow_missing: bool, na_probs: str | None, na_prob_thresh: float | None, out_file: str | None, **scorer_options: Any,
-) -> None:  # fmt: skip
+    context: click.Context,
+    files: tuple[str, ...],
+    system_file: str | None,
+    by: tuple[str, ...],
+    confusion: bool,
+    format: str,
+    allow_missing: bool,
+    na_probs: str | None,
+    na_prob_thresh: float | None,
+    out_file: str | None,
+    **scorer_options: Any,
+) -> None:
     """Score runs. FILES are runs or folders of them; - is standard input.
 
     Example: evalkit score run.jsonl --by length
@@ -99,7 +108,8 @@ def validate(context: click.Context, files: tuple[str, ...], **arguments: Any) -
         tell(*(notice for matched in validation.matches for notice in matched.notices), *validation.faults)
         for matched in validation.matches if validation.is_valid else ():
             click.echo(
-                f"{matched.run}: valid for {matched.items.name} ({matched.items.split}), {len(matched.values):,} predictions"
+                f"{matched.run}: "
+                f"valid for {matched.items.name} ({matched.items.split}), {len(matched.values):,} predictions"
             )
         failed |= not validation.is_valid
     context.exit(int(failed))

@@ -104,7 +104,10 @@ def _periods(
 
 
 def _shares(context: click.Context, parameter: click.Parameter, given: str) -> list[int]:
-    return [click.INT.convert(share, parameter, context) for share in given.replace("/", ",").split(",")]
+    try:
+        return [int(share) for share in given.replace("/", ",").split(",")]
+    except ValueError:
+        raise click.BadParameter("give three whole numbers, such as 60,10,30.") from None
 
 
 @task.command()

@@ -55,7 +55,7 @@ def store_splits(task: Task, splits: dict[str, list[Document]], replace: bool) -
 def export_data(
     task: str | Task, split: str = "test", *, gold: bool = True, format: str = "jsonl", tasks_dir: TasksDir = None
 ) -> bytes:
-    """A split as `jsonl`, `squad` or `tsv`. The TSV of a dating split's gold has DaDoEval's form: no header, no text."""
+    """A split as `jsonl`, `squad` or `tsv`. A dating gold's TSV has DaDoEval's form: no header, no text."""
     task = get_task(task, tasks_dir)
     documents = load_split(task, split) if gold else without_gold(load_split(task, split))
     if format == "jsonl":

@@ -57,7 +57,7 @@ def few_shot(documents: Sequence[Document], size: int | None, seed: int) -> tupl
 
 
 def folds(documents: Sequence[Document], count: int, seed: int = 0) -> list[int]:
-    """Each document's fold. Groups stay whole, and are dealt out in the order of their dates, so that folds are alike."""
+    """Each document's fold. Whole groups are dealt out in the order of their dates, so that folds are alike."""
     dates = {document.group_key: document.years or (0, 0) for document in documents}
     ordered = sorted(dates, key=lambda key: (dates[key], hashed(f"{seed}:{key}")))
     fold_of = {key: number % count for number, key in enumerate(ordered)}

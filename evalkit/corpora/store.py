@@ -69,7 +69,7 @@ def part_path(task: Task, part: str) -> Path:
 
 
 def fetch_data(task: str | Task, *, tasks_dir: TasksDir = None) -> dict[str, int | DataError]:
-    """Fetch every split of a task. Returns each one's size, or why a split that has no pinned digest is not to be had."""
+    """Fetch every split of a task. Returns each one's size or, for one with no pinned digest, why it is absent."""
     task = get_task(task, tasks_dir)
     sizes: dict[str, int | DataError] = {}
     for split, part in task.definition.splits.items():

@@ -1,6 +1,7 @@
 """A user's own documents, from a table, JSON Lines, SQuAD JSON, or a folder or zip of texts or brat files."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -97,7 +98,7 @@ def _files(path: Path) -> dict[str, Source]:
         is_table = path.suffix.lower() == ".txt" and re.match(rb"(?i)\W*(\w+\t)*(text\t|\w+\ttext\s)", source.data)
         return {"table" if is_table else path.name: source}  # Excel saves tab-separated tables as .txt
     members = dict(sorted(source.members().items()))
-    top = os.path.commonprefix(list(members)).rpartition("/")[0]
+    top = posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in members] or [""])
     return {name.removeprefix(f"{top}/"): member for name, member in members.items()}
 
 

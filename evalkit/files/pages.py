@@ -9,9 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 @cache
 def templates() -> Environment:
     return Environment(
-        loader=PackageLoader("evalkit"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+        loader=PackageLoader("evalkit"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
         keep_trailing_newline=True,
-    )  # fmt: skip
+    )
 
 
 def render_page(template: str, **values: Any) -> str:

@@ -55,7 +55,7 @@ class Blocks:
 
 
 def student_t(freedom: int) -> float:
-    """The 97.5% point of Student's t, to 0.1% (Abramowitz and Stegun 26.7.5). Importing scipy would double a score's time."""
+    """The 97.5% point of Student's t, to 0.1% (Abramowitz and Stegun 26.7.5). scipy is too slow to import."""
     terms = (1.959964, 2.372271, 2.822499, 2.555850, 1.589534)
     return {1: 12.706205, 2: 4.302653, 3: 3.182446}.get(freedom) or sum(
         term / freedom**n for n, term in enumerate(terms)

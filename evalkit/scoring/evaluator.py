@@ -58,7 +58,8 @@ class Evaluator:
         notices = list(matched.notices)
         if self.blocks.groups < FEW_GROUPS:
             notices.append(
-                f"{items.name} has only {self.blocks.groups} independent groups in {items.split}, so its intervals are rough."
+                f"{items.name} has only {self.blocks.groups} independent groups in {items.split}, so its intervals are "
+                "rough."
             )
         signature = {"task": items.name, "version": items.version, "split": items.split, "gold": items.digest[:12]}
         signature |= {} if items.scale else {"normaliser": items.normaliser, "language": items.language}
@@ -125,7 +126,8 @@ class Evaluator:
             names, bins = self._length_bins
         else:
             raise UsageError(
-                f"{items.name} has no breakdown by {by}: class is for dating, attribute for a QA task, and length needs texts."
+                f"{items.name} has no breakdown by {by}: "
+                "class is for dating, attribute for a QA task, and length needs texts."
             )
         shown = (
             ["macro_f1", "accuracy", "date_error"]

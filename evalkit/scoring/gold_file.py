@@ -126,6 +126,7 @@ def _scale(name: str, column: list[Any], years: list[int | None] | None) -> tupl
         raise FileError.at(
             name,
             None,
-            f"{quoted(column[0])} is not a year, a slice or a known period; add a column of years that agree with the labels",
+            f"{quoted(column[0])} is not a year, a slice or a known period; "
+            "add a column of years that agree with the labels",
         )
     return "period", Scale.of_periods(periods)

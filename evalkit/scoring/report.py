@@ -147,16 +147,18 @@ def report_comparisons(comparisons: Sequence["Comparison"], format: str = "table
     """In JSON, one task gives an object and several give a list. `items` lists where two runs differ."""
     if format == "json":
         return json_bytes(comparisons[0] if len(comparisons) == 1 else comparisons).decode()
-    differences = [
+    differences: list[list[Cell]] = [
         [c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or () if items
     ]
     listed = render(["task", "id", "gold", "a", "b", "better"], differences, format) if items else ""
     if format == "csv":
-        pairs = [[c.task, c.metric, p.a, p.b, p.difference, p.p_value] for c in comparisons for p in c.pairs]
+        pairs: list[list[Cell]] = [
+            [c.task, c.metric, p.a, p.b, p.difference, p.p_value] for c in comparisons for p in c.pairs
+        ]
         return listed or render(["task", "metric", "a", "b", "difference", "p_value"], pairs, format)
     parts = []
     for c in comparisons:
-        standings = [
+        standings: list[list[Cell]] = [
             [
                 s.rank,
                 range_text(s.rank_range),

@@ -82,10 +82,22 @@ def read_cells(path: Path, tasks_dir: list[Path]) -> list[Cell]:
                 block.train_task
             )
             cells += [
-                Cell(block.task, block.split, recipe, model or None, grid.settings | varied, block.train_task, block.train_split,
-                     None if size == "all" else int(size), unlabelled, seed, ", ".join(words), data)
+                Cell(
+                    block.task,
+                    block.split,
+                    recipe,
+                    model or None,
+                    grid.settings | varied,
+                    block.train_task,
+                    block.train_split,
+                    None if size == "all" else int(size),
+                    unlabelled,
+                    seed,
+                    ", ".join(words),
+                    data,
+                )
                 for size, seed in product(block.train_sizes, block.seeds)
-            ]  # fmt: skip
+            ]
     return list({cell.key: cell for cell in cells}.values())
 
 
@@ -108,10 +120,19 @@ def run_cell(cell: Cell, device: str, tasks_dir: list[Path]) -> Result | str:
     """The cell's score, or why it failed. It runs in a worker, and writes nothing."""
     try:
         run = run_baseline(
-            cell.recipe, cell.task, split=cell.split, model=cell.model, settings=cell.settings, train_task=cell.train_task,
-            train_split=cell.train_split, train_size=cell.train_size, seed=cell.seed, device=device, tasks_dir=tasks_dir,
+            cell.recipe,
+            cell.task,
+            split=cell.split,
+            model=cell.model,
+            settings=cell.settings,
+            train_task=cell.train_task,
+            train_split=cell.train_split,
+            train_size=cell.train_size,
+            seed=cell.seed,
+            device=device,
+            tasks_dir=tasks_dir,
             unlabelled=read_documents(cell.unlabelled) if cell.unlabelled else None,
-        )  # fmt: skip
+        )
         return score(run, split=cell.split, tasks_dir=tasks_dir)[0]
     except Exception as error:  # one cell's failure must not stop the others
         return str(error) if isinstance(error, EvalkitError) else f"{type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""Choosing each attribute's question among candidates, by a frozen model's F1 on train (Borenstein et al. 2023, 3.2)."""
+"""Choosing each attribute's question by a frozen model's F1 on train (Borenstein et al. 2023, 3.2)."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

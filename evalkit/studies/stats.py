@@ -44,7 +44,7 @@ def corpus_stats(
     per_class: int | None = None,
     tasks_dir: TasksDir = None,
 ) -> list[SplitStats]:
-    """A row for each task and split. `per_class` samples that many documents of each label, to compare like with like."""
+    """A row for each task and split. `per_class` samples that many documents of each label."""
     found = []
     for task in (get_task(one, tasks_dir) for one in ([tasks] if isinstance(tasks, str | Task) else tasks)):
         for split in splits or [

@@ -67,7 +67,7 @@ def sweep(
 
 
 def _locally(cells: list[Cell], jobs: int, device: str, places: list[Path]) -> Outcomes:
-    """If a process dies, as when memory runs out, the unfinished cells go on one by one, and the one that kills it fails."""
+    """If a process dies, the unfinished cells go on one by one, so that only the one that kills it fails."""
     from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
 

@@ -163,7 +163,9 @@ def find_again(aligner: Aligner, answer: str, translation: str) -> Span | None:
 def _card(source: Task, title: str, counts: dict[str, tuple[int, int]]) -> str:
     table = render(["attribute", "answered", "dropped"], [[name, *pair] for name, pair in counts.items()], "markdown")
     return (
-        f"# {markdown_text(title)}\n\n{source.corpus.warning}\n\nA translation of `{source.name}`, version {source.definition.version}, "
-        f"whose card gives the source. Licence: {source.corpus.licence} A program found the answers again by fuzzy search. A question "
+        f"# {markdown_text(title)}\n\n{source.corpus.warning}\n\nA translation of `{source.name}`, version "
+        f"{source.definition.version}, "
+        "whose card gives the source. Licence: "
+        f"{source.corpus.licence} A program found the answers again by fuzzy search. A question "
         f"whose answers were not found has no gold:\n\n{table}"
     )

@@ -120,7 +120,8 @@ def tune(
     study.enqueue_trial({name: start[name] for name in recipe.search})
     with reusing_counts():
         study.optimize(aim, n_trials=trials)
-    description = f"{recipe.name}, tuned on {task.name}: {folds}-fold {metric} {figure(metric, study.best_value)}, best of {trials} trials"
+    best = f"{folds}-fold {metric} {figure(metric, study.best_value)}"
+    description = f"{recipe.name}, tuned on {task.name}: {best}, best of {trials} trials"
     models = {"other": training["model"]} if training.get("model") else recipe.models
     tuned = msgspec.structs.replace(
         recipe, name=f"{recipe.name}-tuned", description=description, extends=None, published={}, quick=False,

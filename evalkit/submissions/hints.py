@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from evalkit.corpora.store import cached_part
-from evalkit.errors import EvalkitError, quoted
+from evalkit.errors import EvalkitError, quoted, some
 from evalkit.submissions.items import Items
 from evalkit.tasks.definition import Task
 from evalkit.tasks.submission import Prediction
@@ -28,7 +28,7 @@ SPELLINGS: dict[str, Callable[[str], str]] = {
 }
 
 
-def explain_unknown(strangers: list[Prediction], items: Items) -> str | None:
+def explain_unknown(strangers: list[Prediction], items: Items, is_whole_run: bool) -> str | None:
     """One cause for all the ids that the items lack, if there is one."""
     keys = [prediction.id for prediction in strangers]
     lead = f"{len(keys):,} {'id is' if len(keys) == 1 else 'ids are'} not in {items.name} ({items.split})"
@@ -43,6 +43,8 @@ def explain_unknown(strangers: list[Prediction], items: Items) -> str | None:
         for task, split in splits_with(keys, nearest_first):
             fix = f"--split {split}" if task.name == items.name else f"--task {task.name}"
             return f"{lead}, but in the {split} split of {task.name}; give {fix}, or send the run for this one"
+    if len(keys) > 1 and is_whole_run:
+        return f"{lead}: the run has {some(keys)}, where the gold has {some(items.ids)}; check the task and the split"
     return None
 
 

@@ -71,6 +71,19 @@ def task_items(task: Task, split: str, documents: Sequence[Document]) -> Items:
             answers = [tuple([span.text for span in d.answers[name]]) for d, name in pairs if d.answers]
     definition = task.definition
     return Items(
-        task.name, definition.version, split, definition.primary, ids, [d.text for d in rows], [d.group_key for d in rows],
-        scale, years, answers, attributes, frozenset(passed_over), task.language, definition.normaliser, task,
-    )  # fmt: skip
+        task.name,
+        definition.version,
+        split,
+        definition.primary,
+        ids,
+        [d.text for d in rows],
+        [d.group_key for d in rows],
+        scale,
+        years,
+        answers,
+        attributes,
+        frozenset(passed_over),
+        task.language,
+        definition.normaliser,
+        task,
+    )

@@ -79,7 +79,7 @@ def match(
                 faults.append(Fault(name, prediction.line, str(refusal)))
     probabilities = None if items.scale else _probabilities(name, predictions, positions, faults)
     missing = [key for key, prediction in zip(items.ids, seen, strict=True) if prediction is None]
-    explained = explain_unknown(strangers, items) if strangers else None
+    explained = explain_unknown(strangers, items, len(missing) == count) if strangers else None
     if explained:
         faults.append(Fault(name, strangers[0].line, explained))
     else:
@@ -88,7 +88,8 @@ def match(
         ]
     notices = [] if items.scale else _abstention_notice(name, values)
     if missing and not explained:
-        lacking = f"{len(missing):,} of {count:,} predictions for {items.name} {'is' if len(missing) == 1 else 'are'} missing ({some(missing)})"
+        verb = "is" if len(missing) == 1 else "are"
+        lacking = f"{len(missing):,} of {count:,} predictions for {items.name} {verb} missing ({some(missing)})"
         if allow_missing:
             notices.append(f"{name}: {lacking}; each counts as wrong.")
         else:
@@ -138,7 +139,8 @@ def _answer(prediction: Prediction, text: str) -> str:
         return ""
     if not (start.is_integer() and end.is_integer() and 0 <= start <= end <= len(text)):
         raise _Refused(
-            f"{quoted(prediction.start)} to {quoted(prediction.end)} are not offsets into a text of {len(text):,} characters"
+            f"{quoted(prediction.start)} to {quoted(prediction.end)} are not offsets into a text of {len(text):,} "
+            "characters"
         )
     if value is not ABSENT:
         raise _Refused('the prediction is empty, but "start" and "end" mark a span; keep one of the two')
@@ -177,7 +179,8 @@ def _probabilities(
 
 def _abstention_notice(name: str, answers: list[str | None]) -> list[str]:
     return [
-        f'{name}: {count:,} predictions are {quoted(answer)}, which counts as an answer. To abstain, predict "" or null.'
+        f"{name}: {count:,} predictions are {quoted(answer)}, which counts as an answer. "
+        'To abstain, predict "" or null.'
         for answer, count in Counter(answers).most_common(3)
         if answer and count > 1 and answer.lower().strip(" .") in _MEANT_AS_NO_ANSWER
     ]

@@ -17,7 +17,7 @@ def encode_submission(submission: Submission, *, offsets_only: bool = False) -> 
 
 
 def write_submission(submission: Submission, path: PathLike, *, offsets_only: bool = False) -> None:
-    """With `offsets_only`, the file holds no words of the corpus and no probabilities. A name in `.gz` is compressed."""
+    """With `offsets_only`, the file holds no corpus text and no probabilities. A name in `.gz` is compressed."""
     data = encode_submission(submission, offsets_only=offsets_only)
     if Path(path).suffix == ".gz":
         import gzip

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 
 from evalkit.errors import quoted
 
@@ -19,10 +18,8 @@ def parse_year(value: object) -> int | None:
     """The year in `1902`, `1902.0`, `" 1902 "` or a whole date; None for anything else."""
     if isinstance(value, bool):
         return None
-    if isinstance(value, Real):
-        return (
-            int(float(value)) if -10_000 < float(min(max(value, -10_000), 10_000)) < 10_000 and value % 1 == 0 else None
-        )  # type: ignore[type-var,call-overload]
+    if isinstance(value, int | float):
+        return int(value) if abs(value) < 10_000 and value % 1 == 0 else None
     text = str(value).strip()
     if re.fullmatch(r"\d[.,]000", text):  # one thousand, or the year 1
         return None

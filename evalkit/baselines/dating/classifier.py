@@ -17,7 +17,8 @@ def training_codes(job: Job, least: int = 2) -> Any:
     codes = [scale.code_of_years(document.years or (0, 0)) for document in job.train]
     if None in codes:
         raise UsageError(
-            f"These training documents are dated too roughly for the labels of {job.task.name}; ordinal-dater can learn from ranges."
+            f"These training documents are dated too roughly for the labels of {job.task.name}; "
+            "ordinal-dater can learn from ranges."
         )
     if len(set(codes)) < least:
         raise UsageError("The training documents all have one label; raise --train-size.")

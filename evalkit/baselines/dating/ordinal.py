@@ -70,7 +70,7 @@ def train(job: Job) -> OrdinalDater:
         for chosen, fold_coefficients in zip(held_out, by_fold, strict=True):
             part[chosen] = apply(matrix[chosen], fold_coefficients)
     spread = float(scores.std()) + 1e-9
-    evidence = evidence_of(np.vstack(scores) / spread, texts + passages, labels.years)
+    evidence = evidence_of(np.vstack(list(scores)) / spread, texts + passages, labels.years)
     allowed = np.vstack([labels.allowed] * 2)
     calibration, tail = _calibrated(evidence, allowed, np.tile(fold_of % 2, 2), labels, settings.mixing_penalty)
 

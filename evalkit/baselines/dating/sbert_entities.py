@@ -117,7 +117,8 @@ class SbertEntities(Dater):
     def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
         if task.scale not in self.scales:
             raise UsageError(
-                f"The training documents are dated too roughly for a head for {task.name}; ordinal-dater can learn from ranges."
+                f"The training documents are dated too roughly for a head for {task.name}; "
+                "ordinal-dater can learn from ranges."
             )
         examples, head = self._examples(texts, self.bag.transform(texts)), self.scales.index(task.dating_scale)
         with torch.no_grad():

@@ -51,7 +51,8 @@ def train(job: Job) -> Classifier:
         )
         return Classifier(job.task, lambda texts: model.predict(gram(vectors(texts), known)))
     notify(
-        f"Over {settings.gram_limit:,} documents (gram_limit): the SVM is fitted by liblinear, which also penalises the intercept."
+        f"Over {settings.gram_limit:,} documents (gram_limit): "
+        "the SVM is fitted by liblinear, which also penalises the intercept."
     )
     linear = LinearSVC(C=settings.C, loss="hinge", tol=1e-2, class_weight="balanced", random_state=job.seed)
     pairs = OneVsOneClassifier(linear).fit(known, codes)

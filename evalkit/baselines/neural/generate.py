@@ -27,7 +27,8 @@ class Generator:
         needed = (parameters or _count_parameters(name)) * dtype.itemsize * 1.1
         if needed > room:
             raise ModelError(
-                f"{name} needs about {needed / 1e9:.0f} GB of memory, and {room / 1e9:.0f} GB is free here. Its weights "
+                f"{name} needs about {needed / 1e9:.0f} GB of memory, and {room / 1e9:.0f} GB is free here. "
+                "Its weights "
                 "were not downloaded. Use the recipe flan-t5, or a smaller --model."
             )
         self.tokenizer = runtime.pretrained(AutoTokenizer, name)

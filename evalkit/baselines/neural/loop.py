@@ -40,7 +40,7 @@ class LoopSettings(BaseSettings, frozen=True, kw_only=True):
 
 def schedule(examples: Sequence[Any], batch: int, epochs: int, min_steps: int, seed: int) -> list[list[Any]]:
     """Every batch of a training, in order: shuffled, then sorted by length within pools, so that little is padding."""
-    random, batches = np.random.RandomState(seed), []
+    random, batches = np.random.RandomState(seed), list[list[Any]]()
     while examples and (epochs > 0 or len(batches) < min_steps):
         order, epoch = random.permutation(len(examples)), []
         for first in range(0, len(order), 20 * batch):

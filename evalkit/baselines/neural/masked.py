@@ -20,7 +20,7 @@ def masked_logits(model: Any, inputs: dict[str, torch.Tensor], chosen: torch.Ten
 
 
 class MaskedObjective(torch.nn.Module):
-    """A masked-language head on an encoder that is being trained. Where the model has no such head, it starts untrained."""
+    """A masked-language head on the encoder in training. Where the model has no such head, it starts untrained."""
 
     def __init__(self, name: str, encoder: Any, tokenizer: Any) -> None:
         super().__init__()

@@ -55,7 +55,7 @@ class Network(torch.nn.Module):
 
 
 def span_scores(start: torch.Tensor, end: torch.Tensor, windows: Sequence[Window], longest: int) -> torch.Tensor:
-    """From scores [window, attribute, token] of starts and ends, those of spans: [window, attribute, first, length - 1]."""
+    """[window, attribute, first, length - 1], from the scores [window, attribute, token] of starts and ends."""
     opens = padded([window.framed(window.tokens.opens) for window in windows], 0, start.device)
     closes = padded([window.framed(window.tokens.closes) for window in windows], 0, start.device)
     start, end = start.masked_fill(opens[:, None] == 0, NEVER), end.masked_fill(closes[:, None] == 0, NEVER)

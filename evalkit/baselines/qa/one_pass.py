@@ -41,12 +41,8 @@ class OnePass(Network):
         shapes = padded([window.framed(window.tokens.shapes) for window in windows], 0, self.body.device)
         words = self.body.get_input_embeddings()(inputs.pop("input_ids"))
         if self.training:  # hiding words makes it learn their surroundings, and not the training set's names by heart
-            words = (
-                words
-                * ((torch.rand(shapes.shape, device=shapes.device) >= self.settings.word_dropout) | (shapes == 0))[
-                    ..., None
-                ]
-            )
+            is_kept = torch.rand(shapes.shape, device=shapes.device) >= self.settings.word_dropout
+            words = words * (is_kept | (shapes == 0))[..., None]
         embedded = words + 0.2 * self.head_shapes(shapes)
         hidden = self.body(inputs_embeds=embedded, **inputs).last_hidden_state
         start, end, inside, whole = self.head(hidden).float().transpose(1, 2).chunk(4, dim=1)
@@ -64,7 +60,7 @@ class OnePass(Network):
         longest, device = scores.shape[-1], scores.device
         scores = scores.flatten(2).flatten(0, 1)
         gold = [values for window in windows for values in window.gold]
-        values = [(row, value, 1 / len(found)) for row, found in enumerate(gold) for value in found or ()]
+        values = [(row, value, 1 / len(found)) for row, found in enumerate(gold) if found for value in found]
         has_gold = torch.tensor([found is not None for found in gold], device=device)
         if not values:
             return softplus(scores.logsumexp(-1))[has_gold].mean()

@@ -18,7 +18,7 @@ class Settings(BaseSettings, frozen=True, kw_only=True):
     length: Count  # tokens of text in one prompt
     overlap: int
     longest_answer: Count
-    parameters: dict[str, float] = {}  # of models so large that they are better refused unseen
+    parameters: dict[str, float]  # of models so large that they are better refused unseen
 
 
 class Prompted(Extractor):

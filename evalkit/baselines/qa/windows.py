@@ -97,7 +97,7 @@ class Window:
 
 
 def tokenise(tokenizer: Any, texts: Sequence[str]) -> list[Tokens]:
-    tokens = []
+    tokens: list[Tokens] = []
     for first in range(0, len(texts), 512):
         chunk = list(texts[first : first + 512])
         encoded = tokenizer(chunk, add_special_tokens=False, return_offsets_mapping=True, verbose=False)

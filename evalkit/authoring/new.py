@@ -24,7 +24,7 @@ from evalkit.notices import notify
 from evalkit.scoring.result import ranking_metrics
 from evalkit.tasks.definition import DEFINITION, Corpus, Part, Task, TaskDefinition
 from evalkit.tasks.document import Document
-from evalkit.tasks.registry import list_tasks, read_tasks
+from evalkit.tasks.registry import built_in_tasks, read_tasks
 from evalkit.tasks.scale import Scale
 
 UNSTATED = "not stated."
@@ -54,7 +54,7 @@ def new_task(
     """
     folder = Path(folder)
     name, earlier = folder.resolve().name, _earlier(folder, version)
-    if any(task.name == name and task.is_built_in for task in list_tasks()):
+    if any(task.name == name for task in built_in_tasks()):
         raise UsageError(f"{name} is a built-in task; give the folder another name.")
     if len(shares) != len(SHARES) or min(shares) < 0 or not shares[0] or not shares[-1]:
         raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")

@@ -10,7 +10,7 @@ from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.source import PathLike, Source, read_source
 from evalkit.submissions.items import Items
 from evalkit.submissions.read import parse_submission
-from evalkit.tasks.registry import list_tasks
+from evalkit.tasks.registry import built_in_tasks
 from evalkit.tasks.scale import Scale, parse_range, parse_year
 from evalkit.tasks.submission import ABSENT, Columns, Prediction
 
@@ -117,7 +117,7 @@ def _scale(name: str, column: list[Any], years: list[int | None] | None) -> tupl
         if year is not None and (label := str(label).strip()):
             first, last = periods.get(label, (year, year))
             periods[label] = min(first, year), max(last, year)
-    for scale in (task.dating_scale for task in list_tasks() if task.definition.periods):
+    for scale in (task.dating_scale for task in built_in_tasks() if task.definition.periods):
         agreeing = sum(scale.code(label) == scale.code_of_years(span) for label, span in periods.items())
         if _mostly(column, scale.code) and 2 * agreeing >= len(periods):
             return "period", scale

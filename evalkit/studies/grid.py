@@ -27,8 +27,8 @@ class Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     task: str
     recipes: list[str]
     models: list[str] = []
-    train_sizes: list[Size] = ["all"]
-    seeds: list[int] = [0]
+    train_sizes: tuple[Size, ...] = ("all",)
+    seeds: tuple[int, ...] = (0,)
     settings: dict[str, list[Any]] = {}
     split: str = "dev"
     train_task: str | None = None

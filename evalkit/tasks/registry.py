@@ -29,18 +29,27 @@ def search_path(tasks_dir: TasksDir = None) -> list[Path]:
     return [Path(place).expanduser() for place in [*given, *listed]]
 
 
-def list_tasks(tasks_dir: TasksDir = None) -> list[Task]:
-    """Every task. A place is a task's folder or a folder of them; the first place that has a name wins."""
+def _tasks_in(place: Path) -> list[Task]:
+    """The tasks of a task's folder, or of a folder of them."""
+    if not place.is_dir():
+        raise UsageError(f"{place} is not a folder; check --tasks-dir and EVALKIT_TASKS.")
+    found = [path for path in [place / DEFINITION, *sorted(place.glob(f"[!.]*/{DEFINITION}"))] if path.is_file()]
     tasks: dict[str, Task] = {}
-    for place in [*search_path(tasks_dir), bundled("data_cards")]:
-        if not place.is_dir():
-            raise UsageError(f"{place} is not a folder; check --tasks-dir and EVALKIT_TASKS.")
-        found = [path for path in [place / DEFINITION, *sorted(place.glob(f"[!.]*/{DEFINITION}"))] if path.is_file()]
-        here: dict[str, Task] = {}
-        for task in (task for path in found for task in read_tasks(path.parent)):
-            if task.name not in here or task.folder.name == task.name:  # a task wins over its release beside it
-                here[task.name] = task
-        tasks = tasks | {name: task for name, task in here.items() if name not in tasks}
+    for task in (task for path in found for task in read_tasks(path.parent)):
+        if task.name not in tasks or task.folder.name == task.name:  # a task wins over its release beside it
+            tasks[task.name] = task
+    return list(tasks.values())
+
+
+def built_in_tasks() -> list[Task]:
+    return _tasks_in(bundled("data_cards"))
+
+
+def list_tasks(tasks_dir: TasksDir = None) -> list[Task]:
+    """Every task. The first place that has a name wins, and the built-in tasks come last."""
+    tasks: dict[str, Task] = {}
+    for task in [*(task for place in search_path(tasks_dir) for task in _tasks_in(place)), *built_in_tasks()]:
+        tasks.setdefault(task.name, task)
     return list(tasks.values())
 
 

@@ -91,6 +91,8 @@ def fit(
     accelerator = Accelerator(
         cpu=device.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
     )
+    if accelerator.num_processes > 1 and accelerator.is_main_process:
+        notify(f"Training in {accelerator.num_processes} processes.")
     trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
     heads = {name for name in trained if any(part.startswith("head") for part in name.split("."))}
     rates = (settings.learning_rate, settings.head_rate or settings.learning_rate)

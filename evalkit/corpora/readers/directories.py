@@ -43,5 +43,6 @@ def _entry(name: str, tagged: str, directory: str) -> Document:
             opened[tag].append(len(text))
         elif tag in TAGS and opened[tag]:
             inside = text[opened[tag].pop() :].lstrip()
-            spans[TAGS[tag]].append(Span(inside.rstrip(), len(text) - len(inside)) if inside else None)
+            is_legible = any(map(str.isalnum, inside))  # OCR has left only a dash of some spans
+            spans[TAGS[tag]].append(Span(inside.rstrip(), len(text) - len(inside)) if is_legible else None)
     return Document(name, text, group=directory, answers=answers_of(spans))

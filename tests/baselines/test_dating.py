@@ -1,0 +1,142 @@
+"""The dating baselines."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+from support import HARBOUR, cli, cli_json, refusal, write
+
+import evalkit
+from evalkit.baselines import run as running
+from evalkit.baselines.dating import ngrams
+from evalkit.baselines.dating.decide import decide
+from evalkit.baselines.dating.ridge import apply, ridge
+
+TEXTS = st.lists(st.text("abB é\n.", max_size=30), min_size=1, max_size=6)
+
+
+@given(TEXTS, TEXTS, st.sampled_from([("word", 1, 2), ("char", 3, 5), ("char", 1, 2)]), st.booleans())
+def test_ngrams_are_scikit_learns(train, test, shape, flag):
+    train = [*train, "aa bb aa"]
+    ours, known = ngrams.TfIdf.learn(ngrams.Unit(*shape, lower=flag), train, sublinear=flag)
+    plain = TfidfVectorizer(analyzer=shape[0], ngram_range=shape[1:], lowercase=flag, sublinear_tf=flag).fit(train)
+    expected = (plain.transform(test) @ plain.transform(train).T).toarray()
+    np.testing.assert_allclose(ngrams.gram(ours.vectors(test), known), expected, atol=1e-5)
+
+
+def test_ridge_is_scikit_learns():
+    random = np.random.RandomState(0)
+    vectors = sparse.csr_array((random.rand(40, 90) * (random.rand(40, 90) < 0.1)).astype(np.float32))
+    targets, weights = random.randn(40, 2), random.rand(40, 2) * (random.rand(40, 2) < 0.8)
+    ours = apply(vectors, ridge(vectors, targets, weights, 0.5))
+    for n in range(2):
+        plain = Ridge(0.5).fit(vectors.toarray(), targets[:, n], weights[:, n]).predict(vectors.toarray())
+        np.testing.assert_allclose(ours[:, n], plain, atol=0.05)
+
+
+def test_the_decision_suits_the_metric():
+    years = np.arange(1800, 1950)
+    odds = np.array([0.4 * (years == 1810) + 0.3 * (years == 1870) + 0.3 * (years == 1930)])
+    chosen = {name: decide(odds, years, odds[0], task := evalkit.get_task(name), 0)[0] for name in ("slices", "years")}
+    assert (chosen["slices"], task.scale.label(chosen["years"])) == (0, 1870)
+
+
+@pytest.mark.parametrize("recipe", ["tfidf-lr", "svm-ngrams", "ordinal-dater", "ordinal-dater-adapted"])
+def test_a_dater_learns(recipe):
+    cli("baseline", "run", recipe, "--task", "periods", "--seed", 3, "-o", "run.jsonl")
+    (result,) = cli_json("score", "run.jsonl")
+    assert result["metrics"]["macro_f1"] > 0.6 > evalkit.score(evalkit.run_baseline("majority", "periods"))[0].value
+    assert set(json.loads(Path("run.jsonl").read_text().splitlines()[0])) == {"task", "id", "prediction"}
+    info = result["info"]
+    assert (info["recipe"], info["seed"], info["train_split"], info["train_size"]) == (recipe, 3, "train", 144)
+    assert "scikit-learn" in info["versions"] and info["settings"]
+    assert ("transductive" in cli("score", "run.jsonl").stdout) == recipe.endswith("adapted")
+
+
+def test_a_record_speaks_only_for_its_own_run():
+    cli("baseline", "run", "majority", "--task", "periods", "-o", "run.jsonl")
+    write("run.jsonl", Path("run.jsonl").read_text() + "\n")
+    assert evalkit.score("run.jsonl")[0].info is None
+
+
+def test_the_svm_needs_no_gram_matrix():
+    exact, linear = (evalkit.run_baseline("svm-ngrams", "periods", settings={"gram_limit": n}) for n in (1000, 10))
+    assert np.mean([a.value == b.value for a, b in zip(exact.predictions, linear.predictions, strict=True)]) > 0.9
+
+
+def test_ranges_alone_teach_years_and_tasks_share_a_training(monkeypatch):
+    rows = list(csv.DictReader(HARBOUR.open()))
+    for row in rows:
+        row["date"] = f"{(first := int(row['date'][:4]) // 50 * 50)}-{first + 49}"
+    rough, trainings, train = evalkit.new_task("rough", "dating", rows, step=50), [], running.train
+    monkeypatch.setattr(running, "train", lambda *job: trainings.append(job) or train(*job))
+    years, slices = evalkit.score(evalkit.run_baseline("ordinal-dater", ["years", "slices"], train_task=rough))
+    assert len(trainings) == 1 and years.info.train_labels == "periods" and years.value < 28 and slices.value > 0.6
+
+
+def test_a_baseline_sees_no_test_gold(monkeypatch):
+    seen = []
+    monkeypatch.setattr("evalkit.baselines.method.Dater.predict", lambda _, task, inputs: seen.extend(inputs) or [])
+    evalkit.run_baseline("majority", "years")
+    assert len(seen) == 72 and not any(document.has_gold or document.group for document in seen)
+
+
+def test_a_saved_dater_dates_a_folder():
+    cli("baseline", "run", "ordinal-dater", "--task", "years", "--save", "model", "-o", "run.jsonl")
+    assert {path.suffix for path in Path("model").iterdir()} == {".json", ".safetensors"}
+    write("texts/=new.txt", "A lorry blocked the gate of the tanker. <b>Her wireless was out of order.")
+    write("texts/old.txt", "The carter came with two horses. The brig had tallow."), write("texts/void.txt", "")
+    cli("baseline", "predict", "model", "texts", "-o", "dates.csv", "-o", "dates.html")
+    new, old, void = csv.DictReader(Path("dates.csv").open())
+    assert int(old["earliest"]) <= int(old["year"]) < 1860 < 1890 < int(new["year"]) <= int(new["latest"])
+    assert new["id"] == "'=new.txt" and void["year"] == "" and "tallow" in old["words"] + Path("dates.html").read_text()
+    assert "<mark" in Path("dates.html").read_text() and "<b>" not in Path("dates.html").read_text()
+    again = {row[0]: row[1] for row in evalkit.predict("model", evalkit.load_split("years")).rows}
+    assert again == {p.id: p.value for p in evalkit.read_submission("run.jsonl").predictions}
+    write("model/weights.safetensors", b"cut")
+    assert "damaged" in refusal("baseline", "predict", "model", "texts")
+
+
+def test_tuning_writes_a_recipe_and_counts_once(monkeypatch):
+    counted, count = [], ngrams._count
+    monkeypatch.setattr(ngrams, "_count", lambda *arguments: counted.append(1) or count(*arguments))
+    cli("baseline", "tune", "svm-ngrams", "--task", "periods", "--trials", 6, "--set", "C=0.05", "-o", "tuned.toml")
+    assert len(counted) == 5 * 2 * 2  # folds, units, and both sides of a fold
+    tuned, before = (evalkit.cross_validate("tuned.toml", "periods", settings=s).whole for s in ({}, {"C": 0.05}))
+    assert tuned.value > before.value
+
+
+def test_a_wrong_setting():
+    assert 'Did you mean "penalty"' in refusal("baseline", "run", "ordinal-dater", "--set", "penalti=1", code=2)
+    assert "qa task" in refusal("baseline", "run", "tfidf-lr", "--task", "ships", code=2)
+
+
+def test_empty_scores_the_empty_f1():
+    (result,) = evalkit.score(evalkit.run_baseline("empty", "ships"))
+    assert 0 < result.value == result.metrics["empty_f1"]
+
+
+@pytest.mark.data
+def test_the_organisers_baseline_gives_the_published_figure():
+    cli("baseline", "run", "tfidf-lr", "--task", "dadoeval-1a", "-o", "run.jsonl")
+    assert round(cli_json("score", "run.jsonl")[0]["metrics"]["macro_f1"], 3) == 0.827
+
+
+@pytest.mark.data
+def test_the_winner_is_reproduced(reference):
+    run = evalkit.run_baseline("svm-ngrams", ["dadoeval-1a", "dadoeval-1b"])
+    assert [round(result.value, digits) for result, digits in zip(evalkit.score(run), (3, 2), strict=True)] == [
+        0.934,
+        0.41,
+    ]
+    plain = dict(
+        line.split() for path in reference.glob("dadoeval/*svm_1.tsv") for line in path.read_text().splitlines()
+    )
+    assert np.mean([plain[p.id] == p.value for p in run.predictions]) >= 0.995

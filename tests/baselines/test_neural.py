@@ -1,0 +1,222 @@
+"""The neural baselines, on tiny models that learn the harbour log."""
+
+import os
+import socket
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import pytest
+from openpyxl import load_workbook
+from support import cli, process, refusal, start, wait_for, write
+
+import evalkit
+
+torch = pytest.importorskip("torch")
+
+LEARN = {"epochs": 6, "min_steps": 0, "batch": 8, "learning_rate": 3e-3, "head_rate": 1e-2, "freeze_embeddings": False}
+BRIEF = LEARN | {"epochs": 4, "pretrain_epochs": 1}
+
+
+def flags(settings):
+    return [part for name, value in settings.items() for part in ("--set", f"{name}={str(value).lower()}")]
+
+
+def answers(run):
+    return [(p.id, p.value, p.start) for p in evalkit.read_submission(run).predictions]
+
+
+def weights(folder):
+    from safetensors.torch import load_file
+
+    return torch.cat([one.flatten() for one in load_file(f"{folder}/encoder/model.safetensors").values()])
+
+
+@pytest.fixture(scope="module", params=["qa-one-pass", "qa-finetune", "oneie-style"])
+def trained(request, tiny, tmp_path_factory):
+    """A saved model, and its run."""
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    return folder, evalkit.run_baseline(request.param, "ships", model=tiny.encoder, settings=LEARN | {"length": 36}, save=folder)
+
+
+def test_it_learns_verbatim_spans(trained):
+    texts = {document.id: document.text for document in evalkit.load_split("ships")}
+    assert evalkit.score(trained[1])[0].value > 85
+    assert all(texts[p.id.split(":")[0]][p.start : p.end] == p.value for p in trained[1].predictions if p.value)
+
+
+def test_a_saved_model_answers_as_it_did(trained):
+    table = evalkit.predict(trained[0], evalkit.load_split("ships")).to_frame().set_index("id")
+    assert all(table.at[tuple(p.id.split(":"))].split(" | ")[0] == p.value for p in trained[1].predictions)
+    assert {path.suffix for path in trained[0].rglob("*.*")} <= {".json", ".safetensors"}
+
+
+def test_an_answer_in_the_last_window_of_a_long_document(trained):
+    text = "Rain all day. Thunder inland. " * 150 + "Bram Elwood brought the brig Heron alongside, carrying hemp."
+    (found,) = evalkit.predict(trained[0], [{"text": text}]).extractions
+    assert (text.index("hemp"), text.index("hemp") + 4) in [span[:2] for span in found["cargo"].spans]
+
+
+def test_a_table_and_a_page(trained):
+    texts = write(
+        "texts.csv", 'id,text\n=1+1,"<i> Cleared for Saltby: the brig Heron, with hemp, master Ada Lowther."\nb,\n'
+    )
+    cli("baseline", "predict", trained[0], texts, "-o", "found.xlsx", "-o", "found.html")
+    header, first, empty = load_workbook("found.xlsx").active.iter_rows()
+    row = {name.value: cell.value for name, cell in zip(header, first, strict=True)}
+    assert (row["cargo"], row["cargo_offsets"], first[0].data_type) == ("hemp", "[45, 49)", "s")
+    assert float(row["cargo_confidence"]) > 0.5 and empty[1].value is None
+    assert '<mark data-label="cargo">hemp</mark>' in (page := Path("found.html").read_text()) and "<i>" not in page
+
+
+def test_several_values_are_all_listed(tiny):
+    goods = ["tallow", "hemp", "barley", "flax", "coal", "slates", "bricks"]
+    lists = [list(names) for names in product(goods, repeat=3) if len(set(names)) == 3][::2]
+    records = [{"text": f"Rain {n * 7919}. With {', '.join(one)}.", "cargo": one} for n, one in enumerate(lists)]
+    task = evalkit.new_task("lists", "qa", records)
+    evalkit.run_baseline("qa-one-pass", task, model=tiny.encoder, settings=LEARN | {"epochs": 12}, save="model")
+    cell = evalkit.predict("model", [{"text": "Rain 5. With coal, hemp, flax."}]).rows[0][1]
+    assert sorted(cell.split(" | ")) == ["coal", "flax", "hemp"]
+
+
+def test_zero_shot_decides_as_a_plain_loop_does(tiny, monkeypatch):
+    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+    monkeypatch.setattr("evalkit.baselines.neural.runtime.has_bf16", lambda device: False)
+    run = {p.id: p.value for p in evalkit.run_baseline("qa-zero-shot", "ships", model=tiny.qa, split="dev").predictions}
+    tokenizer, model = AutoTokenizer.from_pretrained(tiny.qa), AutoModelForQuestionAnswering.from_pretrained(tiny.qa)
+    for document, (name, question) in product(
+        evalkit.load_split("ships", "dev"), evalkit.get_task("ships").questions.items()
+    ):
+        encoded = tokenizer(question, document.text, return_tensors="pt", return_token_type_ids=True)
+        starts, ends = (logits[0].tolist() for logits in model(**encoded).values())
+        inside = [n for n, sequence in enumerate(encoded.sequence_ids()) if sequence == 1]
+        score, a, b = max((starts[a] + ends[b], a, b) for a in inside for b in inside if a <= b < a + 30)
+        span = document.text[encoded.token_to_chars(a).start : encoded.token_to_chars(b).end]
+        assert run[f"{document.id}:{name}"] == (span if score > starts[0] + ends[0] else "")
+
+
+@pytest.mark.parametrize("recipe", ["qa-one-pass", "qa-finetune"])
+def test_each_semi_supervised_setting_changes_the_model(tiny, recipe):
+    for semi in ("none", "pretrain", "joint", "tri"):
+        settings = BRIEF | {"semi": semi, "unlabelled_size": 12}
+        evalkit.run_baseline(
+            recipe, "ships", model=tiny.masked, train_size=8, settings=settings, split="dev", save=semi
+        )
+    assert not any(torch.equal(weights("none"), weights(semi)) for semi in ("pretrain", "joint", "tri"))
+    arguments = [
+        "baseline",
+        "run",
+        recipe,
+        "--task",
+        "ships",
+        "--model",
+        tiny.masked,
+        *flags(BRIEF | {"semi": "joint"}),
+    ]
+    assert "--unlabelled" in refusal(*arguments, code=2)
+    cli(*arguments, "--unlabelled", write("texts.csv", "text\nRain all day.\n"))
+
+
+def test_tri_training_keeps_what_two_agree_on():
+    from evalkit.baselines.method import Extraction, Found
+    from evalkit.baselines.qa.training import agreed_labels
+
+    oak, hemp, nothing = Extraction((Found(0, 3),)), Extraction((Found(4, 8),)), Extraction()
+    votes = [
+        dict(zip("abc", vote, strict=True))
+        for vote in [(oak, oak, oak), (hemp, hemp, nothing), (hemp, nothing, nothing)]
+    ]
+    assert agreed_labels("oak hemp", votes).answers == {"a": (evalkit.Span("hemp", 4),), "c": ()}
+
+
+def test_a_left_out_attribute_is_not_learnt(tiny):
+    run = evalkit.run_baseline("qa-finetune", "ships", model=tiny.encoder, settings=LEARN | {"leave_out": "cargo"})
+    by_attribute = evalkit.score(run)[0].breakdowns["attribute"]
+    assert by_attribute["cargo"]["HasAns_f1"] < 20 and by_attribute["master"]["f1"] > 80
+
+
+def test_training_resumes_after_a_kill_to_the_same_weights(tiny, fresh_home):
+    arguments = ["baseline", "run", "qa-one-pass", "--task", "ships", "--model", tiny.encoder]
+    arguments += flags(LEARN | {"checkpoint_seconds": 0.2})
+    killed = start(*arguments, "--save", "resumed")
+    wait_for(lambda: list(fresh_home.rglob("training.pt")))
+    killed.kill(), killed.wait()
+    assert "Resuming" in process(*arguments, "--save", "resumed").stderr
+    process(*arguments, "--save", "whole")
+    assert torch.equal(weights("resumed"), weights("whole")) and not list(fresh_home.rglob("training.pt"))
+
+
+def test_two_processes_under_accelerate_launch(tiny):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port), "-m", "evalkit"]
+    arguments = ["baseline", "run", "qa-finetune", "--task", "ships", "--model", tiny.encoder, "--device", "cpu"]
+    done = subprocess.run(
+        [*launch, *arguments, *flags(LEARN), "-o", "run.jsonl"],
+        capture_output=True, text=True, timeout=300, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+    )  # fmt: skip
+    assert done.returncode == 0 and done.stderr.count("Wrote run.jsonl") == 1, done.stderr
+    assert "Training in 2 processes" in done.stderr and evalkit.score("run.jsonl")[0].value > 85
+
+
+def test_the_crf_against_every_path():
+    from evalkit.baselines.qa.crf import Crf
+
+    torch.manual_seed(0)
+    crf, emissions, paths = Crf(), torch.randn(1, 4, 3), torch.tensor(list(product(range(3), repeat=4)))
+    likelihoods = (-crf.negative_log_likelihood(emissions.expand(len(paths), -1, -1), paths)).exp()
+    assert likelihoods.sum().item() == pytest.approx(1, abs=1e-4)
+    assert crf.best_tags(emissions)[0].tolist() == paths[likelihoods.argmax()].tolist()
+
+
+def test_joint_decoding_obeys_the_constraints():
+    from evalkit.baselines.qa.oneie import decode
+
+    odds, roles = [[0, 3, 2], [0, 4, -1]], [[], [0], [1]]
+    assert decode(odds, roles, most=[2, 1]) == [1, 1] and decode(odds, roles, most=[1, 1]) == [2, 1]
+
+
+def test_prompting_maps_the_output_into_the_text(tiny, monkeypatch):
+    run = evalkit.run_baseline("flan-t5", "ships", model=tiny.t5, split="dev")
+    assert run.info["ships"].model == tiny.t5 and evalkit.validate(run, split="dev").is_valid
+    text, prompts = "Rain all day. " * 200 + "With salt herring.", []
+    monkeypatch.setattr(
+        "evalkit.baselines.neural.generate.Generator.__call__",
+        lambda self, asked, longest: prompts.extend(asked) or ["salt herring"] * len(asked),
+    )
+    assert evalkit.predict("flan-t5", [{"text": text}], task="ships", pretrained=tiny.t5).rows[0][2] == "[2805, 2817)"
+    assert prompts[0].startswith("Given the following passage: Rain") and prompts[0].endswith("What is the ship?")
+
+
+def test_exact_and_fuzzy_mapping():
+    from evalkit.baselines.qa.prompted import map_back
+
+    assert [map_back("Salt herrings", "With salt herring.", way) for way in ("exact", "fuzzy")] == [None, (5, 17, None)]
+
+
+def test_t0pp_is_refused_before_its_download(monkeypatch):
+    monkeypatch.setattr("evalkit.baselines.neural.generate.get_max_memory", lambda: {"cpu": 16e9})
+    message = refusal("baseline", "run", "t0pp", "--task", "ships", "--device", "cpu")
+    assert "bigscience/T0pp needs about" in message and "flan-t5" in message
+
+
+def test_sbert_entities_learns_and_caches_its_embeddings(tiny, monkeypatch):
+    first = evalkit.run_baseline("sbert-entities", "periods", model=tiny.encoder, settings={"epochs": 40})
+    assert evalkit.score(first)[0].value > 0.5
+    monkeypatch.delattr("evalkit.baselines.dating.embeddings._embed")
+    assert answers(first) == answers(
+        evalkit.run_baseline("sbert-entities", "periods", model=tiny.encoder, settings={"epochs": 40})
+    )
+
+
+def test_clear_messages(tiny, monkeypatch):
+    zero_shot = ["baseline", "run", "qa-zero-shot", "--task", "ships", "--model"]
+    assert 'Cannot load the model "nobody/nothing"' in refusal(*zero_shot, "nobody/nothing")
+    assert "not trained for question answering" in refusal(*zero_shot, tiny.encoder)
+    assert "no cuda:99 device" in refusal(*zero_shot, tiny.qa, "--device", "cuda:99")
+    monkeypatch.setattr("evalkit.baselines.qa.per_question.PerQuestion.logits", lambda *_: torch.empty(2**50))
+    assert "Out of memory" in refusal(*zero_shot, tiny.qa)

@@ -42,7 +42,7 @@ class Blocks:
     def interval(self, metric: Metric, sums: Array) -> tuple[float, float] | None:
         """A 95% interval from each block's sums: Student's t on the bootstrap's standard error, stretched by its bias.
 
-        Percentiles of the resamples cover far less with few groups or many rare classes (benchmarks/coverage.py).
+        Percentiles of the resamples cover far less with few groups or many rare classes (benchmarks/uncertainty.py).
         """
         estimate, resampled = float(metric.value(sums.sum(0))), metric.value(self._weights @ sums)
         resampled = resampled[np.isfinite(resampled)]

@@ -37,7 +37,9 @@ def weights(folder):
 def trained(request, tiny, tmp_path_factory):
     """A saved model, and its run."""
     folder = tmp_path_factory.mktemp("saved") / "model"
-    return folder, evalkit.run_baseline(request.param, "ships", model=tiny.encoder, settings=LEARN | {"length": 36}, save=folder)
+    return folder, evalkit.run_baseline(
+        request.param, "ships", model=tiny.encoder, settings=LEARN | {"length": 36}, save=folder
+    )
 
 
 def test_it_learns_verbatim_spans(trained):

@@ -15,17 +15,21 @@ from evalkit.tasks.scale import parse_range, parse_year
 
 PIECES = [
     *(bytes([byte]) for byte in b'{}[]",:;\t\r\n\\ -0\0\xff'),
-    *(b"null", b"NaN", b"1e999", b"true", b"9" * 5000, b'"\\ud800"', b"\xef\xbb\xbf", b"PK\x03\x04", b"\x1f\x8b", b"{}", b"[]"),
-    *(b'"id"', b'"text"', b'"start"', b'"task"', b'"answers"', b'"prediction"', b"Class1", b"1901-1905", b"0000", b"year"),
+    *(b"null", b"NaN", b"1e999", b"true", b"9" * 5000, b'"\\ud800"', b"{}", b"[]"),
+    *(b"\xef\xbb\xbf", b"PK\x03\x04", b"\x1f\x8b", b"Class1", b"1901-1905", b"0000", b"year"),
+    *(b'"id"', b'"text"', b'"start"', b'"task"', b'"answers"', b'"prediction"'),
 ]  # fmt: skip
 EDITS = st.lists(
     st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(PIECES) | st.binary(max_size=3)), max_size=4
 )
 DOCUMENTS = [
     b"\n".join(HARBOUR.read_bytes().split(b"\n")[:7]),
-    jsonl({"id": n, "text": w, "year": 1800 + n, "answers": {"a": [{"text": w, "start": 0}]}} for n, w in enumerate("abcd")).encode(),
+    jsonl(
+        {"id": n, "text": w, "year": 1800 + n, "answers": {"a": [{"text": w, "start": 0}]}}
+        for n, w in enumerate("abcd")
+    ).encode(),
     squad({"d1:cargo": ["oak"], "d1:ship": []}, "With oak.").encode(),
-]  # fmt: skip
+]
 
 
 def mutated(data, edits):

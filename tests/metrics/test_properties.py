@@ -85,7 +85,7 @@ def test_the_interval_of_a_mean_is_students_over_groups(groups, copies):
 
 
 def test_one_pair_gets_the_exact_p_value():
-    a, b = np.random.RandomState(2).rand(2, 10) + [[0.2], [0]]
+    a, b = np.random.RandomState(2).rand(2, 10) + np.array([[0.2], [0]])
     exact = np.mean([abs(np.dot(signs, a - b)) >= abs(sum(a - b)) - 1e-9 for signs in product((1, -1), repeat=10)])
     sums = [np.stack([run, np.ones(10)], 1) for run in (a, b)]
     assert paired_p_values(ratio, sums)[0, 1] == pytest.approx(exact, abs=0.015)

@@ -13,6 +13,7 @@ from timing import EVALKIT, cost, scratch, show, side_by_side, timed
 
 import evalkit
 from evalkit.authoring.folder import write_folder
+from evalkit.scoring.evaluator import Evaluator
 from evalkit.tasks.definition import Corpus, TaskDefinition
 
 HEADER = ["job", "peer", "peer, s", "evalkit, s", "times as fast", "peer, MB", "evalkit, MB"]
@@ -69,14 +70,19 @@ def interval() -> None:
     run, scorer = given.reference / "dadoeval/1_plain-svm_1.tsv", evalkit.Scorer()
     (matched,) = scorer.matches(run)
     codes = scorer.evaluator(matched.items).outcomes(matched)[:2]
-    own, (result,) = timed(evalkit.score, run, resamples=10_000)
+
+    def macro_f1() -> tuple[float, float] | None:
+        evaluator = Evaluator(matched.items, resamples=10_000)
+        sums = evaluator.block_sums("macro_f1", evaluator.outcomes(matched))
+        return evaluator.blocks.interval(evaluator.metrics["macro_f1"], sums)
+
+    (own, ends), (whole, _) = timed(macro_f1), timed(evalkit.score, run, resamples=10_000)
     peer, found = timed(
         bootstrap, codes, lambda a, b: f1_score(a, b, average="macro"), paired=True, n_resamples=10_000,
         method="percentile", rng=0,
     )  # fmt: skip
-    ends = [str(np.round(ends, 3)) for ends in (found.confidence_interval, result.intervals["macro_f1"])]
-    header = ["scipy, s", "evalkit (all 13 metrics), s", "times as fast", "scipy's interval", "evalkit's"]
-    show(header, [[peer, own, peer / own, *ends]])
+    np.testing.assert_allclose(ends, found.confidence_interval, atol=0.003)
+    show(["scipy, s", "evalkit, s", "times as fast", "evalkit.score, all metrics, s"], [[peer, own, peer / own, whole]])
 
 
 def board() -> None:

@@ -1,5 +1,6 @@
 """evalkit score, validate and compare."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def score(
 
     Example: evalkit score run.jsonl --by length
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a score's products are too small for threads to pay
     from evalkit.errors import FileError
     from evalkit.files.stored import json_bytes
     from evalkit.files.write import check_not_input, write_file

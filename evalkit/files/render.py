@@ -28,13 +28,20 @@ def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "
         columns = "".join("r" if numeric else "l" for numeric in is_numeric)
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
         return "\n".join([*lines, "\\end{tabular}\n"])
-    from tabulate import tabulate
-
     if style == "markdown":
         cells = [[markdown_text(cell) for cell in row] for row in cells]
-    align = ["right" if numeric else "left" for numeric in is_numeric] if rows else None
-    form = "pipe" if style == "markdown" else "simple"
-    return tabulate(cells[1:], cells[0], form, disable_numparse=True, colalign=align) + "\n"
+    # Padded here, since importing a table library would add a fifth to the time of a score.
+    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+    rule = [
+        "-" * (w - 1) + (":" if n and style == "markdown" else "-") for w, n in zip(widths, is_numeric, strict=True)
+    ]
+    padded = [
+        [cell.rjust(w) if n else cell.ljust(w) for cell, w, n in zip(row, widths, is_numeric, strict=True)]
+        for row in [cells[0], rule, *cells[1:]]
+    ]
+    return "".join(
+        f"| {' | '.join(row)} |\n" if style == "markdown" else "  ".join(row).rstrip() + "\n" for row in padded
+    )
 
 
 def latex_text(text: str) -> str:

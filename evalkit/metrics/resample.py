@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from hashlib import shake_128
 from itertools import combinations
 
 import numpy as np
@@ -14,8 +15,9 @@ MOST_BLOCKS = 1500
 FEW_GROUPS = 20
 
 
-def _random(seed: int) -> "np.random.RandomState":
-    return np.random.RandomState(seed)  # numpy keeps this generator's stream the same in every release
+def _random(seed: str, count: int, dtype: str) -> Array:
+    """Random unsigned integers. A hash's stream is the same on every machine and in every release, as a board needs."""
+    return np.frombuffer(shake_128(seed.encode()).digest(count * np.dtype(dtype).itemsize), dtype)
 
 
 class Blocks:
@@ -27,16 +29,19 @@ class Blocks:
     def __init__(self, groups: Sequence[str], resamples: int = RESAMPLES, seed: int = 0) -> None:
         numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
         self.groups, self.count = len(numbers), min(len(numbers), MOST_BLOCKS)
-        self.of_item = (_random(seed).permutation(self.groups) % self.count)[list(map(numbers.__getitem__, groups))]
+        shuffled = _random(f"blocks {seed}", self.groups, "<u8").argsort()
+        self.of_item = (shuffled % self.count)[list(map(numbers.__getitem__, groups))]
         self._resamples, self._seed = resamples, seed
 
     @cached_property
     def _weights(self) -> Array:
         """[resample, block]: how often each bootstrap resample draws each block."""
-        draws = _random(self._seed).randint(self.count, size=(self._resamples, self.count), dtype=np.uint16)
-        weights = np.empty(draws.shape)
-        for row, drawn in zip(weights, draws, strict=True):
-            row[:] = np.bincount(drawn, minlength=self.count)
+        weights = np.empty((self._resamples, self.count))
+        for first in range(0, self._resamples, 20):  # a few at a time stay in the processor's cache
+            rows = weights[first : first + 20]
+            drawn = _random(f"resamples {self._seed} {first}", rows.size, "<u4").reshape(rows.shape) % self.count
+            cells = drawn + self.count * np.arange(len(rows))[:, None]
+            rows[:] = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
         return weights
 
     def interval(self, metric: Metric, sums: Array) -> tuple[float, float] | None:
@@ -70,7 +75,9 @@ def paired_p_values(
     `sums` has each run's [block, column] sums. Every pair swaps the same random blocks; each pair's differences are
     put on one scale, and the observed one is held against the largest of any pair (Westfall and Young 1993).
     """
-    swaps = _random(seed).randint(2, size=(permutations, len(sums[0])), dtype=bool).astype(float)
+    count = permutations * len(sums[0])
+    bits = np.unpackbits(_random(f"swaps {seed}", count // 8 + 1, "u1"), count=count)
+    swaps = bits.reshape(permutations, -1).astype(float)
     totals = [run.sum(0) for run in sums]
     swapped = [np.asfortranarray(swaps @ run) for run in sums]
     largest, observed = np.zeros(permutations), np.zeros((len(sums), len(sums)))

@@ -23,7 +23,7 @@ def test_labels(options, labels):
     cli(*NEW, *options)
     assert cli_json("task", "show", "mine", "--tasks-dir", ".")["labels"] == labels
     assert json.loads(Path("mine/mine.schema.json").read_text())["properties"]["prediction"]["enum"] == labels
-    assert "| train   |         144 |" in Path("mine/README.md").read_text()
+    assert "| train |       144 |" in Path("mine/README.md").read_text()
 
 
 def test_groups_stay_whole():

@@ -38,10 +38,10 @@ one_pass() { run "all adverts" qa-one-pass --task adverts-en; }
 few_shot() { run "25 adverts" qa-one-pass --task adverts-en --train-size 25; }
 small() { run "all adverts" qa-one-pass-small --task adverts-en; }
 same_encoder() {
-  run "200 adverts" qa-one-pass-small --task adverts-en --train-size 200
-  run "MiniLM, 200 adverts" qa-finetune --task adverts-en --train-size 200 --model $minilm
+  run "100 adverts" qa-one-pass-small --task adverts-en --train-size 100
+  run "MiniLM, 100 adverts" qa-finetune --task adverts-en --train-size 100 --model $minilm
 }
-oneie() { run "200 adverts" oneie-style --task adverts-en --train-size 200; }
+oneie() { run "100 adverts" oneie-style --task adverts-en --train-size 100; }
 directories() {
   run MiniLM qa-one-pass --task directories-fr --task directories-fr-ocr --model $multilingual \
     --set learning_rate=2e-4 --set batch=16

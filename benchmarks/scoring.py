@@ -76,7 +76,7 @@ def interval() -> None:
         sums = evaluator.block_sums("macro_f1", evaluator.outcomes(matched))
         return evaluator.blocks.interval(evaluator.metrics["macro_f1"], sums)
 
-    (own, ends), (whole, _) = timed(macro_f1), timed(evalkit.score, run, resamples=10_000)
+    (own, ends), (whole, _) = sorted(timed(macro_f1) for _ in range(5))[2], timed(evalkit.score, run, resamples=10_000)
     peer, found = timed(
         bootstrap, codes, lambda a, b: f1_score(a, b, average="macro"), paired=True, n_resamples=10_000,
         method="percentile", rng=0,

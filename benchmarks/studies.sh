@@ -18,7 +18,7 @@ questions() {
 left_out() {
   for attribute in null total_reward; do
     evalkit baseline run qa-finetune --task adverts-en --split dev --model deepset/tinyroberta-squad2 --train-size 25 \
-      --set epochs=2 --set batch=8 --set leave_out=$attribute -o without-$attribute.jsonl
+      --set epochs=2 --set batch=8 --set attention_dropout=false --set leave_out=$attribute -o without-$attribute.jsonl
     evalkit score without-$attribute.jsonl --split dev --by attribute
   done
 }

@@ -163,7 +163,7 @@ def add_runs(
 def _store(board: Path, rules: Rules, entry: Entry, source: Source) -> Stored:
     key = f"{slug(entry.team)}-{hashed(f'{entry.team_key} {entry.file} {entry.task} {entry.sha256}')[:10]}"
     folder = board / "runs" / key
-    with FileLock(board / ".lock"):  # the count and the write are one step
+    with FileLock(board / "runs/.lock"):  # the count and the write are one step
         if folder.exists():
             raise FileError.at(source.name, None, f"this run is already on the board, as {folder}")
         others = [

@@ -39,7 +39,9 @@ class Blocks:
         weights = np.empty((self._resamples, self.count))
         for first in range(0, self._resamples, 20):  # a few at a time stay in the processor's cache
             rows = weights[first : first + 20]
-            drawn = _random(f"resamples {self._seed} {first}", rows.size, "<u4").reshape(rows.shape) % self.count
+            words = _random(f"resamples {self._seed} {first}", (rows.size + 1) // 2, "<u4")
+            digits = np.concatenate([words, words // self.count])[: rows.size]  # 32 bits are enough for two draws
+            drawn = (digits - digits // self.count * self.count).reshape(rows.shape)  # numpy's % is far slower
             cells = drawn + self.count * np.arange(len(rows))[:, None]
             rows[:] = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
         return weights

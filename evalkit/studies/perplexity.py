@@ -28,11 +28,8 @@ def pseudo_perplexity(texts: Sequence[str], model: str, *, device: str = "auto")
     from evalkit.baselines.qa.windows import cut, frame_of, tokenise
 
     where, tokenizer = runtime.pick_device(device), runtime.pretrained(AutoTokenizer, model)
-    network = (
-        runtime.trained_model(AutoModelForMaskedLM, model, "filling in masked words", dtype=torch.float32)
-        .to(where)
-        .eval()
-    )
+    network = runtime.trained_model(AutoModelForMaskedLM, model, "filling in masked words", dtype=torch.float32)
+    network = runtime.for_fp32_inference(network, where)
     pieces = [sentence for text in texts for sentence in sentences(text)]
     windows = cut(
         tokenise(tokenizer, pieces), [(frame_of(tokenizer), ())], runtime.longest_input(tokenizer, network.config), 0

@@ -79,6 +79,15 @@ def trained_model(kind: Any, name: str, purpose: str, **options: Any) -> Any:
     return model
 
 
+def for_fp32_inference(model: Any, device: torch.device) -> Any:
+    """On a CPU, linear layers go to oneDNN, which can be twice as fast as the default BLAS."""
+    for layer in model.modules() if device.type == "cpu" and torch.backends.mkldnn.is_available() else ():
+        if isinstance(layer, torch.nn.Linear):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
+            layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
+    return model.to(device).eval()
+
+
 def longest_input(tokenizer: Any, config: Any) -> int:
     positions = getattr(config, "max_position_embeddings", 1 << 20)
     return min(

@@ -33,10 +33,9 @@ ordinal() {
 }
 sbert() { run "" sbert-entities --task dadoeval-1a --task dadoeval-1b; }
 zero_shot() { run roberta-base-squad2 qa-zero-shot --task adverts-en; }
-prompted() { run flan-t5-base flan-t5 --task adverts-en; }
+prompted() { run flan-t5-small flan-t5 --task adverts-en --model google/flan-t5-small; }
 one_pass() { run "all adverts" qa-one-pass --task adverts-en; }
 few_shot() { run "25 adverts" qa-one-pass --task adverts-en --train-size 25; }
-small() { run "all adverts" qa-one-pass-small --task adverts-en; }
 same_encoder() {
   run "100 adverts" qa-one-pass-small --task adverts-en --train-size 100
   run "MiniLM, 100 adverts" qa-finetune --task adverts-en --train-size 100 --model $minilm
@@ -48,6 +47,6 @@ directories() {
 }
 wills() { run MiniLM qa-one-pass --task wills-nl --model $multilingual --set learning_rate=2e-4; }
 
-for group in ${*:-classic ordinal sbert zero_shot prompted one_pass few_shot small same_encoder oneie directories wills}; do
+for group in ${*:-classic ordinal sbert zero_shot prompted one_pass few_shot same_encoder oneie directories wills}; do
   $group
 done

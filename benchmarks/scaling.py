@@ -128,7 +128,7 @@ if __name__ == "__main__":
     jobs = JOBS + NEURAL_JOBS * (not given.no_neural)
     rows = [
         [
-            f"`{job[0].replace('OUT/', '').split(' -')[0]}`",
+            job[0].replace("OUT/", "").split(" -")[0],
             *(x for a, b in zip(usual, large, strict=True) for x in (a, b / a)),
         ]
         for job, usual, large in zip(jobs, *(measure(n * given.documents, jobs) for n in (1, 10)), strict=True)

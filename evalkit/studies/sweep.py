@@ -1,5 +1,6 @@
 """Running a grid of baselines, in local processes or on a Dask cluster, into one table and a plot."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -71,6 +72,9 @@ def _locally(cells: list[Cell], jobs: int, device: str, places: list[Path]) -> O
     from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
 
+    warnings.filterwarnings(
+        "ignore", "A worker stopped while"
+    )  # joblib renews a worker that has grown; no cell is lost
     waiting = {cell.key: cell for cell in cells}
     if jobs > 1:
         try:

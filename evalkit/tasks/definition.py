@@ -80,8 +80,8 @@ class Task:
     """A task: dating, with a `scale` of labels, or attribute QA, with a question for each attribute."""
 
     name: str
-    definition: TaskDefinition = field(repr=False)
-    corpus: Corpus = field(repr=False)
+    definition: TaskDefinition = field(repr=False, hash=False)
+    corpus: Corpus = field(repr=False, hash=False)
     folder: Path = field(repr=False)
 
     @property

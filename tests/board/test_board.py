@@ -137,7 +137,7 @@ def test_a_public_board_holds_no_gold_and_is_sealed_until_the_deadline(private, 
 
 def test_a_pull_request_cannot_backdate_its_run():
     init("--deadline", "2020-01-01 AoE"), add("a", 3, "--submitted", "2019-12-01 UTC")
-    (folder,) = Path("board/runs").iterdir()
+    (folder,) = Path("board/runs").glob("[!.]*")
     cli("leaderboard", "check", "board", folder, "--received", "2019-12-02T10:00:00Z")
     assert "after the deadline" in cli("leaderboard", "check", "board", folder, code=1).stdout
 
@@ -162,7 +162,7 @@ def test_team_names_stay_text(odd_teams, tmp_path):
     teams = {row["team"] for row in csv.DictReader(Path("site/results.csv").open(encoding="utf-8"))}
     assert teams == {"'=1+1" if team == "=1+1" else team for team in TEAMS}
     assert {path.name for path in tmp_path.iterdir()} == {"board", "site", "run.jsonl"}
-    assert all(path.name.replace("-", "").isalnum() for path in Path("board/runs").iterdir())
+    assert all(path.name.replace("-", "").isalnum() for path in Path("board/runs").glob("[!.]*"))
 
 
 def test_the_latex_compiles(odd_teams):

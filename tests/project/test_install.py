@@ -11,7 +11,7 @@ from support import ROOT
 
 pytestmark = pytest.mark.install
 
-GIT = f"git+{ROOT.as_uri()}"
+GIT = "git+" + ROOT.as_uri().replace("file://", "file://localhost")  # older pips need the host
 
 
 def run(*command, code=0):

@@ -21,7 +21,7 @@ from evalkit.errors import ModelError, UsageError
 from evalkit.files.source import PathLike
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, without_gold
-from evalkit.tasks.registry import TasksDir, get_task, list_tasks
+from evalkit.tasks.registry import TasksDir, embedded_tasks, get_task
 from evalkit.tasks.submission import Prediction, RunInfo, Submission
 
 
@@ -76,7 +76,7 @@ def run_baseline(
 
 def run_quick(tasks: Sequence[str | Task] = (), *, tasks_dir: TasksDir = None, **options: Any) -> Iterator[Submission]:
     """A run of each quick recipe on those of the tasks that it suits."""
-    chosen = [get_task(task, tasks_dir) for task in tasks] or [task for task in list_tasks() if task.is_embedded]
+    chosen = [get_task(task, tasks_dir) for task in tasks] or embedded_tasks()
     for recipe in list_recipes():
         if recipe.quick and (suited := [task for task in chosen if task.kind == recipe.kind]):
             yield run_baseline(recipe, suited, tasks_dir=tasks_dir, **options)
@@ -144,9 +144,7 @@ def describe(recipe: Recipe, job: Job, how: Training, model: Model, seconds: flo
 
 
 def _tasks(recipe: Recipe, tasks: Sequence[str | Task], tasks_dir: TasksDir) -> list[Task]:
-    chosen = [get_task(task, tasks_dir) for task in tasks] or [
-        t for t in list_tasks() if t.is_embedded and t.kind == recipe.kind
-    ]
+    chosen = [get_task(task, tasks_dir) for task in tasks] or [t for t in embedded_tasks() if t.kind == recipe.kind]
     if not chosen:
         raise UsageError(f"Name a task for {recipe.name} with --task; `evalkit task list` shows them.")
     return list({task.name: task for task in chosen}.values())

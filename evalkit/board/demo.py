@@ -10,7 +10,7 @@ from evalkit.files.source import PathLike
 from evalkit.files.stored import FORMAT, read_stored, write_stored
 from evalkit.files.write import check_replaceable
 from evalkit.submissions.write import write_submission
-from evalkit.tasks.registry import built_in_tasks
+from evalkit.tasks.registry import embedded_tasks
 
 TITLE = "evalkit demo"
 
@@ -21,7 +21,7 @@ def demo(folder: PathLike = "evalkit-demo") -> Built:
     check_replaceable(folder, RULES)
     if (folder / RULES).is_file() and read_stored(folder / RULES, Rules).title != TITLE:
         raise FileError.at(folder, None, "this is another board; name a new folder")
-    write_stored(folder / RULES, Rules(FORMAT, TITLE, [task.name for task in built_in_tasks() if task.is_embedded]))
+    write_stored(folder / RULES, Rules(FORMAT, TITLE, [task.name for task in embedded_tasks()]))
     for run in run_quick():
         write_submission(run, folder / "runs" / f"{run.name}.jsonl")
     return build_board(folder, folder / "site")

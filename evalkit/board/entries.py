@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from evalkit.board.rules import RULES, Rules, moment_of, read_rules, task_places
 from evalkit.errors import Fault, FileError, UsageError, quoted
-from evalkit.files.source import PathLike, Source, folder_files, read_source
+from evalkit.files.source import RECORD_SUFFIX, PathLike, Source, folder_files, read_source
 from evalkit.files.stored import FORMAT, read_stored, write_stored
 from evalkit.files.write import new_folder
 from evalkit.submissions.read import official_name, parse_submission, run_digest, run_files, run_info
@@ -209,7 +209,7 @@ def _board_files(folder: Path) -> list[Path]:
     return [
         path
         for path in folder_files(folder)
-        if not path.name.endswith((".meta.json", ".md")) and not any(map(path.is_relative_to, sites))
+        if not path.name.endswith((RECORD_SUFFIX, ".md")) and not any(map(path.is_relative_to, sites))
     ]
 
 

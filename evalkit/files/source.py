@@ -19,6 +19,7 @@ MIB = 1 << 20
 MAX_BYTES = 512 * MIB  # a file, and all that an archive unpacks to
 MAX_LINE = 32 * MIB  # a line of JSON Lines or of a table
 MAX_MEMBERS = 200_000
+RECORD_SUFFIX = ".meta.json"  # of the file beside a run that says how it was made
 
 
 class Source(NamedTuple):
@@ -98,7 +99,7 @@ class Source(NamedTuple):
         source = self.gunzipped()
         if not source.is_zip or source.is_workbook:
             return source
-        members = {path: member for path, member in source.members().items() if not path.endswith(".meta.json")}
+        members = {path: member for path, member in source.members().items() if not path.endswith(RECORD_SUFFIX)}
         if len(members) != 1:
             listed = f" ({some(list(members))})" if members else ""
             raise FileError.at(self.name, None, f"the zip holds {len(members)} files{listed}; it must hold one run")

@@ -72,9 +72,8 @@ def _locally(cells: list[Cell], jobs: int, device: str, places: list[Path]) -> O
     from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
 
-    warnings.filterwarnings(
-        "ignore", "A worker stopped while"
-    )  # joblib renews a worker that has grown; no cell is lost
+    # joblib renews a worker that has grown, and warns of it. No cell is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while")
     waiting = {cell.key: cell for cell in cells}
     if jobs > 1:
         try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.records import InMemory, Records, file_records, first_key, memory_records
-from evalkit.files.source import PathLike, Source, folder_files, read_source
+from evalkit.files.source import RECORD_SUFFIX, PathLike, Source, folder_files, read_source
 from evalkit.files.stored import read_stored
 from evalkit.files.tables import HEADER_WITHIN, Row, cell_text, key_of
 from evalkit.notices import notify
@@ -42,13 +42,13 @@ def official_name(name: str) -> OfficialName | None:
 def run_files(folder: Path) -> list[Path]:
     """The files of a folder that may be runs. Raises FileError if there are none."""
     files = [file for file in folder_files(folder, "*") if official_name(file.name) or file.suffix.lower() in SUFFIXES]
-    if runs := [file for file in files if not file.name.endswith(".meta.json")]:
+    if runs := [file for file in files if not file.name.endswith(RECORD_SUFFIX)]:
         return runs
     raise FileError.at(folder, None, f"the folder holds no runs ({', '.join(SUFFIXES)})")
 
 
 def record_path(run: PathLike) -> Path:
-    return Path(f"{run}.meta.json")
+    return Path(f"{run}{RECORD_SUFFIX}")
 
 
 def run_digest(data: bytes) -> str:

@@ -113,11 +113,6 @@ class Task:
         return self.folder.resolve().parent == bundled("data_cards").resolve()
 
     @property
-    def is_embedded(self) -> bool:
-        """Whether its data comes with the installation."""
-        return bool(self.corpus.reader) and not self.corpus.sources
-
-    @property
     def card(self) -> str:
         path = self.folder / CARD
         return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""

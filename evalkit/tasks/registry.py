@@ -53,6 +53,11 @@ def list_tasks(tasks_dir: TasksDir = None) -> list[Task]:
     return list(tasks.values())
 
 
+def embedded_tasks() -> list[Task]:
+    """The tasks whose data comes with the installation."""
+    return [task for task in list_tasks() if task.corpus.reader and not task.corpus.sources]
+
+
 def get_task(task: str | Task, tasks_dir: TasksDir = None) -> Task:
     if isinstance(task, Task):
         return task

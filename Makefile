@@ -24,5 +24,5 @@ board: .venv/core
 	touch $@
 
 .venv/dev: .venv/core
-	$(BIN)/pip install -q "$(TORCH)" -e ".[neural,cluster,dev]"
+	$(BIN)/pip install -q "$(TORCH)" -e ".[neural,cluster,tune,llm,parquet,dev]"
 	touch $@

@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -29,11 +29,13 @@ class Method(NamedTuple):
 
 METHODS = {
     "majority": Method("dating.majority"),
+    "median-year": Method("dating.median_year"),
     "tfidf-lr": Method("dating.tfidf_lr"),
     "svm-ngrams": Method("dating.svm_ngrams"),
     "sbert-entities": Method("dating.sbert_entities", is_neural=True),
     "ordinal-dater": Method("dating.ordinal"),
     "empty": Method("qa.empty", is_trained=False),
+    "qa-crf": Method("qa.crf_tagger"),
     "qa-zero-shot": Method("qa.per_question", is_trained=False, is_neural=True),
     "qa-finetune": Method("qa.per_question", is_neural=True),
     "qa-one-pass": Method("qa.one_pass", is_neural=True),
@@ -75,17 +77,25 @@ class BaseSettings(msgspec.Struct, frozen=True, kw_only=True):
     """A method's settings. Their values are in the recipes."""
 
 
+S = TypeVar("S", bound=BaseSettings, covariant=True)
+
+
 @dataclass(frozen=True)
-class Job:
-    """All that a training depends on. `task` is the task of the training documents."""
+class Job(Generic[S]):
+    """All that a training depends on. `task` is the task of the training documents.
+
+    `dev` has labelled documents on which to set a threshold. It is empty where they are what will be predicted, where
+    the task has none, and where the number of labelled documents is limited.
+    """
 
     task: Task
-    settings: Any
+    settings: S
     model: str = ""
     seed: int = 0
     device: str = "auto"
     train: Sequence[Document] = ()
     unlabelled: Sequence[Document] = ()
+    dev: Sequence[Document] = ()
 
 
 class Model(ABC):

@@ -51,7 +51,7 @@ def run_baseline(
     """A recipe's predictions for the tasks, by default the embedded ones. `training` takes the fields of `Training`."""
     recipe, how = get_recipe(recipe), Training(**training)
     chosen = _tasks(recipe, [tasks] if isinstance(tasks, str | Task) else tasks, tasks_dir)
-    jobs = [plan(recipe, task, how, tasks_dir) for task in chosen]
+    jobs = [plan(recipe, task, how, tasks_dir, split) for task in chosen]
     inputs = [without_gold(load_split(task, split)) for task in chosen]
     keys = [_training_key(recipe, job) for job in jobs]
     if save is not None:
@@ -87,8 +87,8 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
 
 
-def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None) -> Job:
-    """The job that trains a recipe for a task."""
+def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None, split: str | None = None) -> Job:
+    """The job that trains a recipe for a task. `split` is the one that will be predicted."""
     settings = checked_settings(recipe.method, recipe.settings | how.settings)
     source = get_task(how.train_task or task, tasks_dir)
     for one in (task, source):
@@ -110,7 +110,9 @@ def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None) 
         rest = list(how.unlabelled)
     elif source.name != task.name and getattr(settings, "semi", "none") != "none":
         rest = load_split(task, "train")  # cross-lingual: the target's text
-    return Job(source, settings, model, how.seed, how.device, chosen, without_gold(rest))
+    may_use_dev = "dev" in source.definition.splits and "dev" not in (split, how.train_split) and not how.train_size
+    dev = [document for document in load_split(source, "dev") if document.has_gold] if may_use_dev else []
+    return Job(source, settings, model, how.seed, how.device, chosen, without_gold(rest), dev)
 
 
 def train(recipe: Recipe, job: Job) -> Model:

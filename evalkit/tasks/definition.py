@@ -40,6 +40,7 @@ class TaskDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     years: tuple[int, int] | None = None
     step: Annotated[int, msgspec.Meta(ge=1)] = 1
     periods: dict[str, tuple[int, int]] | None = None
+    many: tuple[str, ...] = ()  # the attributes that can have several distinct values
     number: int | None = None
     same_genre: str | None = None  # the task that this one is the cross-genre twin of
     shares: dict[str, float] | None = None  # how `data import` splits the data that users bring

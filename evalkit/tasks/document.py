@@ -23,6 +23,8 @@ class Document(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     latest: int | None = None
     group: str | None = None
     answers: dict[str, tuple[Span, ...]] | None = None
+    label: str | None = None  # the gold of a kind that a plug-in adds
+    metadata: dict[str, str] | None = None  # the columns of its source that are no labels
 
     @property
     def years(self) -> tuple[int, int] | None:
@@ -37,7 +39,7 @@ class Document(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
     @property
     def has_gold(self) -> bool:
-        return self.years is not None or self.answers is not None
+        return self.years is not None or self.answers is not None or self.label is not None
 
 
 def question_id(document_id: str, attribute: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from evalkit.corpora.align import Aligner
-from evalkit.corpora.user_files import Collection, Entry
+from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import Fault, FileError, quoted, some
 from evalkit.files.tables import cell_text, key_of
 from evalkit.notices import notify
@@ -93,7 +93,7 @@ def answered_documents(
     return documents
 
 
-def _spans(entry: Entry, aligner: Aligner, value: Any) -> tuple[Span, ...] | None:
+def _spans(entry: SourceDocument, aligner: Aligner, value: Any) -> tuple[Span, ...] | None:
     if not isinstance(value, list | tuple):
         cell = cell_text(value)
         return aligner.find_all([cell]) or aligner.find_all(re.split(r"[;|\n]", cell))
@@ -113,11 +113,11 @@ def is_in_place(span: Span, text: str) -> bool:
     return span.start is not None and 0 <= span.start <= len(text) and text.startswith(span.text, span.start)
 
 
-def _group(entry: Entry) -> str | None:
+def _group(entry: SourceDocument) -> str | None:
     return cell_text(entry.fields.get("group")).strip() or None
 
 
-def _with_text(collection: Collection) -> list[Entry]:
+def _with_text(collection: Collection) -> list[SourceDocument]:
     if empty := [entry.id for entry in collection.entries if not entry.text.strip()]:
         notify(f"{collection.name}: {len(empty):,} documents have no text, and are left out ({some(empty)}).")
     return [entry for entry in collection.entries if entry.text.strip()]

@@ -28,7 +28,7 @@ COLUMNS = {
 TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 
 
-class Entry(NamedTuple):
+class SourceDocument(NamedTuple):
     """A document as the user gave it. `fields` has its other columns; `year` and `group` are under those names."""
 
     file: str
@@ -59,7 +59,7 @@ class Collection:
     """`questions` has those that a SQuAD file asks, by attribute."""
 
     name: str
-    entries: list[Entry]
+    entries: list[SourceDocument]
     questions: dict[str, str] = field(default_factory=dict)
 
 
@@ -102,7 +102,7 @@ def _files(path: Path) -> dict[str, Source]:
     return {name.removeprefix(f"{top}/"): member for name, member in members.items()}
 
 
-def _texts(files: dict[str, Source], encoding: str) -> list[Entry]:
+def _texts(files: dict[str, Source], encoding: str) -> list[SourceDocument]:
     """A document for each .txt; a brat .ann beside it gives its answers."""
     texts = {path: file.text(encoding) for path, file in files.items() if path.lower().endswith(".txt")}
     marked = {
@@ -117,7 +117,7 @@ def _texts(files: dict[str, Source], encoding: str) -> list[Entry]:
             name: [e.span for e in marked[path] if key_of(e.type) == name] for name in attributes if path in marked
         }
         entries.append(
-            Entry(
+            SourceDocument(
                 files[path].name,
                 None,
                 path[:-4] if marked else path,
@@ -147,7 +147,7 @@ def _one_file(source: Source, layout: Layout) -> Collection:
     return Collection(source.name, _entries(source.name, records, layout, faults))
 
 
-def _entries(name: str, records: Records, layout: Layout, faults: list[Fault]) -> list[Entry]:
+def _entries(name: str, records: Records, layout: Layout, faults: list[Fault]) -> list[SourceDocument]:
     entries = []
     for number, (line, record) in enumerate(records, 1):
         record = _standard(name, line, record, layout)
@@ -157,7 +157,7 @@ def _entries(name: str, records: Records, layout: Layout, faults: list[Fault]) -
         elif isinstance(key, list | dict) or not cell_text(key).strip():
             faults.append(Fault(name, line, "the id is empty; give every document one, or remove the column"))
         else:
-            entries.append(Entry(name, line, cell_text(key).strip(), cell_text(text), record))
+            entries.append(SourceDocument(name, line, cell_text(key).strip(), cell_text(text), record))
     if faults:
         raise FileError(faults)
     return entries
@@ -182,7 +182,7 @@ def _standard(name: str, line: int, record: Mapping[str, Any], layout: Layout) -
     return others | {role: keyed[key] for role, key in keys.items() if key}
 
 
-def _with_labels(entries: list[Entry], labels: Source, layout: Layout) -> list[Entry]:
+def _with_labels(entries: list[SourceDocument], labels: Source, layout: Layout) -> list[SourceDocument]:
     """Join by id. A table may leave out the files' folder and their .txt."""
 
     def without_header(rows: list[Row]) -> Records:
@@ -210,7 +210,7 @@ def _with_labels(entries: list[Entry], labels: Source, layout: Layout) -> list[E
     for entry in entries:
         stem = entry.id.removesuffix(".txt")
         if row := rows.pop(stem, None) or rows.pop(PurePosixPath(stem).name, None):
-            joined.append(Entry(labels.name, row[0], entry.id, entry.text, entry.fields | row[1]))
+            joined.append(SourceDocument(labels.name, row[0], entry.id, entry.text, entry.fields | row[1]))
         else:
             faults.append(Fault(labels.name, None, f"it has no row for {quoted(entry.id)}"))
     faults += [Fault(labels.name, line, f"there is no text for {quoted(key)}") for key, (line, _) in rows.items()]
@@ -221,14 +221,14 @@ def _with_labels(entries: list[Entry], labels: Source, layout: Layout) -> list[E
 
 def _from_squad(name: str, squad: Squad) -> Collection:
     """A question's attribute is the end of an id such as `d1:place`, or else its wording."""
-    collection, documents = Collection(name, []), dict[str, Entry]()
+    collection, documents = Collection(name, []), dict[str, SourceDocument]()
     for article in squad.data:
         for paragraph in article.paragraphs:
             owners = {str(question.id).rpartition(":")[0] for question in paragraph.qas}
             key = (owners.pop() if len(owners) == 1 else "") or str(len(documents) + 1)
             group = {"group": article.title} if len(article.paragraphs) > 1 and len(squad.data) > 9 else {}
             entry = documents.setdefault(
-                paragraph.context, Entry(name, None, key, paragraph.context, {"answers": {}, **group})
+                paragraph.context, SourceDocument(name, None, key, paragraph.context, {"answers": {}, **group})
             )
             for question in paragraph.qas:
                 attribute = key_of(
@@ -249,8 +249,8 @@ def _check(collection: Collection) -> None:
         raise FileError(faults)
 
 
-def _faults(entries: list[Entry]) -> Iterator[Fault]:
-    seen: dict[str, Entry] = {}
+def _faults(entries: list[SourceDocument]) -> Iterator[Fault]:
+    seen: dict[str, SourceDocument] = {}
     for entry in entries:
         if (earlier := seen.setdefault(entry.id, entry)) is not entry:
             where = f", on lines {earlier.line} and {entry.line}" if entry.line else ""

@@ -13,7 +13,7 @@ from evalkit.notices import notify
 from evalkit.places import home
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, encode_documents
-from evalkit.tasks.registry import TasksDir, get_task
+from evalkit.tasks.registry import TasksDir, current_folder, get_task
 
 _DECODER = msgspec.json.Decoder(Document)
 
@@ -63,9 +63,12 @@ def parse_part(source: Source) -> list[Document]:
 
 def part_path(task: Task, part: str) -> Path:
     digest = task.corpus.parts[part].sha256
+    cache = home() / current_folder(task).name  # versions share it, and the digest tells their files apart
+    if not digest:
+        return cache / f"{part}.jsonl"
     if task.corpus.reader:
-        return home() / task.folder.name / (f"{part}-{digest[:12]}.jsonl" if digest else f"{part}.jsonl")
-    return (task.folder / "splits" if digest else home() / task.folder.name) / f"{part}.jsonl"
+        return cache / f"{part}-{digest[:12]}.jsonl"
+    return task.folder / "splits" / f"{part}.jsonl"
 
 
 def fetch_data(task: str | Task, *, tasks_dir: TasksDir = None) -> dict[str, int | DataError]:

@@ -5,9 +5,11 @@ from statistics import mode
 from evalkit.baselines.dating.classifier import Classifier, training_codes
 from evalkit.baselines.method import BaseSettings, Job
 
-Settings = BaseSettings
+
+class Settings(BaseSettings, frozen=True, kw_only=True):
+    """It has none."""
 
 
-def train(job: Job) -> Classifier:
+def train(job: Job[Settings]) -> Classifier:
     commonest = mode(sorted(training_codes(job, least=1).tolist()))
     return Classifier(job.task, lambda texts: [commonest] * len(texts))

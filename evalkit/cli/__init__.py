@@ -11,6 +11,7 @@ from evalkit import __version__
 from evalkit.cli import baseline, data, leaderboard, score, task
 from evalkit.cli.options import Group
 from evalkit.errors import EvalkitError, UsageError
+from evalkit.files.source import noting_inputs
 
 
 class _Main(Group):
@@ -20,7 +21,8 @@ class _Main(Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
-            return super().invoke(context)
+            with noting_inputs():
+                return super().invoke(context)
         except BrokenPipeError:
             raise
         except (EvalkitError, OSError, MemoryError) as error:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -20,6 +21,8 @@ MAX_BYTES = 512 * MIB  # a file, and all that an archive unpacks to
 MAX_LINE = 32 * MIB  # a line of JSON Lines or of a table
 MAX_MEMBERS = 200_000
 RECORD_SUFFIX = ".meta.json"  # of the file beside a run that says how it was made
+
+_inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
 
 
 class Source(NamedTuple):
@@ -111,6 +114,7 @@ def read_source(path: PathLike) -> Source:
     name = os.fspath(path)
     if name == "-":
         return Source("<stdin>", _read_within_limit(sys.stdin.buffer, "<stdin>", "the input"))
+    note_input(name)
     try:
         if Path(name).stat().st_size > MAX_BYTES:
             raise _too_large(name, "the file")
@@ -118,6 +122,26 @@ def read_source(path: PathLike) -> Source:
             return Source(name, _read_within_limit(stream, name, "the file"))
     except OSError as error:
         raise FileError.at(name, None, f"cannot be read: {(error.strerror or str(error)).lower()}") from None
+
+
+@contextmanager
+def noting_inputs() -> Iterator[None]:
+    """Note every file that is read in the block, which is one command, so that none of them is written over."""
+    token = _inputs.set(set())
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def note_input(path: PathLike) -> None:
+    """`read_source` calls this, and so must a reader that opens a user's file in another way."""
+    if (inputs := _inputs.get()) is not None:
+        inputs.add(Path(path).absolute())
+
+
+def noted_inputs() -> set[Path]:
+    return _inputs.get() or set()
 
 
 def folder_files(folder: Path, pattern: str = "**/*") -> list[Path]:

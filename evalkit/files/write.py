@@ -11,29 +11,46 @@ from evalkit.files.source import PathLike
 
 
 def write_file(path: PathLike, content: bytes | str) -> None:
+    """For the kit's own places. A file that the user names goes through `outputs.write_output`."""
+    path = Path(path)
     data = content.encode() if isinstance(content, str) else content
-    if Path(path).is_char_device() or Path(path).is_fifo():  # /dev/stdout must not be replaced
-        Path(path).write_bytes(data)
+    if is_stream(path):
+        with path.open("ab") as stream:
+            stream.write(data)
         return
-    with new_file(Path(path)) as draft:
+    with new_file(path) as draft:
         draft.write_bytes(data)
+
+
+def is_stream(path: Path) -> bool:
+    """Such a path must not be replaced, even where the shell has pointed it at a file."""
+    return path.is_char_device() or path.is_fifo() or path.as_posix() in ("/dev/stdout", "/dev/stderr")
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Turn the system's refusal, such as a full disk, into a message that names `path`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError.at(path, None, f"cannot be written: {(error.strerror or str(error)).lower()}") from None
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a path to write; it takes the place of `path` when the block ends well."""
     draft = _draft_of(path)
-    try:
+    with writing(path):
         draft.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        if path.is_file():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path.resolve())
-    except OSError as error:
-        raise FileError.at(path, None, f"cannot be written: {(error.strerror or str(error)).lower()}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+        try:
+            yield draft
+            if path.is_file():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def check_not_input(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:

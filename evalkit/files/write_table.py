@@ -1,14 +1,16 @@
 """A table, in the format that its file's name asks for."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from evalkit.errors import UsageError
+from evalkit.files.outputs import Inputs, write_output
 from evalkit.files.render import Cell, render
 from evalkit.files.source import PathLike
-from evalkit.files.write import new_file, write_file
+from evalkit.files.write import writing
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 
@@ -19,17 +21,19 @@ def check_suffix(path: PathLike, allowed: Sequence[str] = TABLE_SUFFIXES) -> str
     return suffix
 
 
-def write_table(path: PathLike, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+def write_table(path: PathLike, header: Sequence[str], rows: Sequence[Sequence[Cell]], inputs: Inputs = ()) -> None:
     suffix = check_suffix(path)
     if suffix == ".xlsx":
-        _write_workbook(Path(path), [header, *rows])
+        with writing(path):
+            content = _workbook([header, *rows])
     elif suffix == ".jsonl":
-        write_file(path, msgspec.json.Encoder().encode_lines(dict(zip(header, row, strict=True)) for row in rows))
+        content = msgspec.json.Encoder().encode_lines(dict(zip(header, row, strict=True)) for row in rows)
     else:
-        write_file(path, render(header, rows, suffix[1:]))
+        content = render(header, rows, suffix[1:]).encode()
+    write_output(path, content, inputs)
 
 
-def _write_workbook(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
+def _workbook(rows: Sequence[Sequence[Cell]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
@@ -42,5 +46,6 @@ def _write_workbook(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
                 sheet.cell(line, column, ILLEGAL_CHARACTERS_RE.sub(" ", value)).data_type = "s"  # never a formula
             else:
                 sheet.cell(line, column, value)
-    with new_file(path) as draft:
-        workbook.save(draft)
+    content = io.BytesIO()
+    workbook.save(content)
+    return content.getvalue()

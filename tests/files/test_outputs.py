@@ -169,7 +169,8 @@ def test_a_kill_at_every_step_leaves_the_old_state_or_the_new(old):
         assert seen[-1] in (old | own, new | own), step
         fill("out/site", {"a": "3"})
         assert set(tree("out")) == {f"site/{name}" for name in ["a", MANIFEST, *own]}
-    assert old | own in seen and new | own in seen
+    assert old | own in seen and visible("out/site") == new | own
+    assert new | own in seen or not old  # the last step makes a new folder, but an old one has steps after that
 
 
 def test_each_type_has_its_own_format_and_older_ones_are_migrated():

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Outcomes = TypeVar("Outcomes")  # of a run, as its kind has them
 
 VERSION = 1  # of the metrics, normalisers and intervals; part of every signature
 
@@ -27,15 +28,19 @@ class Statistics(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(Generic[Outcomes]):
     """`statistics` takes a run's outcomes. `value` takes sums along the last axis, and gives NaN where undefined."""
 
     description: str
-    statistics: Callable[[Any], Statistics]
+    statistics: Callable[[Outcomes], Statistics]
     value: Callable[[Array], Array]
     bounds: tuple[float, float]
     better: int = 1  # 1 if higher is better, -1 if lower is, 0 if it does not rank
     digits: int = 3
+    kind: str = ""  # for a plug-in's metric: the kind whose outcomes it reads
+
+
+AnyMetric = Metric[Any]
 
 
 def mean_of(values: Array, where: Array | float = 1.0) -> Statistics:

@@ -15,6 +15,7 @@ ARTICLES = {
     "en": "a an the",
     "fr": "le la les un une des du",
     "nl": "de het een den",
+    "de": "der die das den dem des ein eine einer eines einem einen",
     "it": "il lo la i gli le un uno una",
 }
 _ELIDED = {  # forms that lean on the next word

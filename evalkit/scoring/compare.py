@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any
+from typing import Unpack
 
 import msgspec
 import numpy as np
 
 from evalkit.errors import UsageError, unknown
-from evalkit.metrics.dating import with_shared_columns
+from evalkit.kinds.items import AnyItems
+from evalkit.metrics.base import Array
 from evalkit.metrics.resample import PERMUTATIONS, paired_p_values
 from evalkit.scoring.evaluator import Evaluator
 from evalkit.scoring.result import marks
-from evalkit.scoring.score import Scorer
+from evalkit.scoring.score import Scorer, ScorerOptions
 from evalkit.submissions.match import Matched
 from evalkit.submissions.read import RunLike
 from evalkit.tasks.definition import Task
@@ -68,17 +69,20 @@ def compare(
     *,
     metric: str | None = None,
     permutations: int = PERMUTATIONS,
-    **options: Any,
+    **options: Unpack[ScorerOptions],
 ) -> list[Comparison]:
-    """A comparison for each task that two or more of the runs are for. `options` are those of `Scorer`."""
+    """A comparison for each task that two or more of the runs are for."""
+    if metric:
+        options["metrics"] = [metric]
     scorer = Scorer(task, **options)
-    by_items: dict[int, dict[str, Matched]] = defaultdict(dict)
-    for number, (name, run) in enumerate(
-        runs.items() if isinstance(runs, Mapping) else ((None, run) for run in runs), 1
-    ):
+    named_runs = list(runs.items()) if isinstance(runs, Mapping) else [("", run) for run in runs]
+    by_items: dict[AnyItems, dict[str, Matched]] = defaultdict(dict)
+    for number, (name, run) in enumerate(named_runs, 1):
         for matched in scorer.matches(run):
-            named, label = by_items[id(matched.items)], name or matched.run
-            named[f"{label} ({number})" if label in named else label] = matched
+            label = name or matched.run
+            if label in by_items[matched.items]:
+                label = f"{label} ({number})"
+            by_items[matched.items][label] = matched
     comparisons = [_comparison(scorer, named, metric, permutations) for named in by_items.values() if len(named) > 1]
     if not comparisons:
         raise UsageError("To compare, give two or more runs for the same task.")
@@ -126,13 +130,13 @@ def ranks_of(values: Sequence[float], better: int) -> list[int]:
 def rank_ranges(
     evaluator: Evaluator,
     metric: str,
-    outcomes: list[Any],
+    outcomes: Sequence[object],
     values: list[float],
     permutations: int = PERMUTATIONS,
     seed: int = 0,
-) -> tuple[list[tuple[int, int]], Any]:
+) -> tuple[list[tuple[int, int]], Array]:
     """Each run's range of ranks, and the matrix of corrected p-values."""
-    outcomes = with_shared_columns(outcomes) if evaluator.items.scale else outcomes
+    outcomes = evaluator.items.aligned(outcomes)
     definition = evaluator.metrics[metric]
     p_values = paired_p_values(
         definition.value, [evaluator.block_sums(metric, one) for one in outcomes], permutations, seed
@@ -141,16 +145,12 @@ def rank_ranges(
     return list(zip((1 + beats.sum(0)).tolist(), (len(values) - beats.sum(1)).tolist(), strict=True)), p_values
 
 
-def _differences(matches: list[Matched], outcomes: list[Any]) -> list[Difference]:
-    items, (a, b) = matches[0].items, (matched.values for matched in matches)
-    if scale := items.scale:
-        gold = [str(scale.label(code)) for code in outcomes[0].gold.tolist()]
-        a, b = ([str(scale.label(code)) for code in codes] for codes in (a, b))
-        lead = np.abs(outcomes[1].error) - np.abs(outcomes[0].error)
-    else:
-        gold, lead = (
-            [" | ".join(dict.fromkeys(answers)) for answers in items.answers or ()],
-            outcomes[0].f1 - outcomes[1].f1,
-        )
-    better = ["a" if one > 0 else "b" if one < 0 else "neither" for one in lead.tolist()]
-    return [Difference(*row) for row in zip(items.ids, gold, a, b, better, strict=True) if row[2] != row[3]]
+def _differences(matches: list[Matched], outcomes: list[object]) -> list[Difference]:
+    items = matches[0].items
+    first, second = (items.verdicts(matched.values, one) for matched, one in zip(matches, outcomes, strict=True))
+    differences = []
+    for key, a, b in zip(items.ids, first, second, strict=True):
+        if a.prediction != b.prediction:
+            better = "a" if a.loss < b.loss else "b" if b.loss < a.loss else "neither"
+            differences.append(Difference(key, a.gold, a.prediction, b.prediction, better))
+    return differences

@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING
 
 from evalkit.files.render import Cell, markdown_text, render
 from evalkit.files.stored import json_bytes
-from evalkit.scoring.result import Breakdown, Result, figure, marks
+from evalkit.kinds.registry import BUILT_IN, get_kind
+from evalkit.metrics.breakdown import Breakdown
+from evalkit.scoring.result import Result, figure, marks
 
 if TYPE_CHECKING:
     from evalkit.scoring.compare import Comparison
 
 FORMATS = ("table", "json", "markdown", "latex", "csv")
 WIDTH = 80
-SUMMARY = {"dating": ("macro_f1", "accuracy", "date_error", "within_5"), "qa": ("f1", "exact", "HasAns_f1", "empty_f1")}
+SUMMARY = {name: kind.summary for name, kind in BUILT_IN.items()}
 
 
 def report(
@@ -37,9 +39,9 @@ def report(
 def summary(results: Sequence[Result], format: str = "table") -> str:
     """A row for each result, and a table for each primary metric."""
     tables = []
-    for primary in dict.fromkeys(result.primary for result in results):
-        chosen = [result for result in results if result.primary == primary]
-        others = [name for name in SUMMARY["qa" if chosen[0].confusion is None else "dating"] if name != primary]
+    for kind, primary in dict.fromkeys((result.kind, result.primary) for result in results):
+        chosen = [result for result in results if (result.kind, result.primary) == (kind, primary)]
+        others = [name for name in get_kind(kind).summary if name != primary]
         others = others[:1] if format == "table" else others
         rows = [
             [

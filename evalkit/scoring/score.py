@@ -2,28 +2,52 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypedDict, Unpack
 
 import msgspec
 
 from evalkit.errors import Fault, FileError, UsageError, some
-from evalkit.files.source import PathLike
+from evalkit.files.source import PathLike, read_source
+from evalkit.kinds.items import AnyItems
+from evalkit.kinds.registry import BUILT_IN, kind_of
 from evalkit.metrics.resample import RESAMPLES
 from evalkit.scoring.evaluator import Evaluator
-from evalkit.scoring.gold_file import read_gold
+from evalkit.scoring.mistakes import Mistake, mistakes_of
 from evalkit.scoring.result import Result
-from evalkit.submissions.items import Items, task_items
 from evalkit.submissions.match import Matched, match
-from evalkit.submissions.read import RunLike, read_submission
+from evalkit.submissions.read import RunLike, parse_submission, read_submission
 from evalkit.submissions.validate import Validation, Validator
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir
-from evalkit.tasks.submission import Columns, Prediction, Submission
+from evalkit.tasks.submission import Prediction, Submission
+
+
+class ScorerOptions(TypedDict, total=False):
+    """The options of `Scorer`."""
+
+    split: str
+    gold: PathLike | None
+    metrics: Collection[str]
+    encoding: str
+    resamples: int
+    seed: int
+    tasks_dir: TasksDir
+
+
+class Reading(TypedDict, total=False):
+    """How a run is read. As in SQuAD, `na_probs` brings a threshold of 1 unless `na_prob_thresh` gives one."""
+
+    allow_missing: bool
+    na_probs: RunLike | None
+    na_prob_thresh: float | None
 
 
 class Scorer:
-    """Scores any number of runs, and loads each gold once. `gold` is a SQuAD JSON file or a DaDoEval table."""
+    """Scores any number of runs, and loads each gold once.
+
+    `gold` is a SQuAD JSON file or a DaDoEval table, in place of a task. `metrics` adds those of plug-ins.
+    """
 
     def __init__(
         self,
@@ -31,6 +55,7 @@ class Scorer:
         *,
         split: str = "test",
         gold: PathLike | None = None,
+        metrics: Collection[str] = (),
         encoding: str = "utf-8",
         resamples: int = RESAMPLES,
         seed: int = 0,
@@ -38,41 +63,52 @@ class Scorer:
     ) -> None:
         if task is not None and gold is not None:
             raise UsageError("Give --task or --gold, not both.")
-        self.task, self.encoding, self.resamples, self.seed = task, encoding, resamples, seed
+        self.task = task
+        self.metrics = metrics
+        self.encoding = encoding
+        self.resamples = resamples
+        self.seed = seed
         self.validator = Validator(split, tasks_dir)
-        self._gold = None if gold is None else read_gold(gold, encoding)
-        self._evaluators: dict[int, Evaluator] = {}
+        self._gold = None if gold is None else _read_gold(gold, encoding)
+        self._evaluators: dict[AnyItems, Evaluator] = {}
 
-    def evaluator(self, items: Items) -> Evaluator:
-        if id(items) not in self._evaluators:
-            self._evaluators[id(items)] = Evaluator(items, self.resamples, self.seed)
-        return self._evaluators[id(items)]
+    def evaluator(self, items: AnyItems) -> Evaluator:
+        if items not in self._evaluators:
+            self._evaluators[items] = Evaluator(items, self.resamples, self.seed, self.metrics)
+        return self._evaluators[items]
 
     def matches(self, run: RunLike, *, allow_missing: bool = False) -> list[Matched]:
         """The run, matched with each task or gold column that it is for. Raises FileError with its every fault."""
         submission = read_submission(run, encoding=self.encoding)
         if self._gold is None or not submission.predictions:
             return self.validator.check(submission, self.task, allow_missing=allow_missing).checked()
-        columns = [items for items in self._gold if _has_column(submission, items)] or self._gold[:1]
+        columns = [items for items in self._gold if items.may_answer(submission.predictions)] or self._gold[:1]
         matches = [match(submission, submission.predictions, items, allow_missing=allow_missing) for items in columns]
         return Validation.of(matches, submission.faults).checked()
 
-    def score(
+    def score(self, run: RunLike, *, by: Collection[str] | str = (), **reading: Unpack[Reading]) -> list[Result]:
+        """A result for each task in the run. `by` adds breakdowns: by `length`, `group` or a metadata column."""
+        matches, threshold = self._read(run, **reading)
+        by = [by] if isinstance(by, str) else by
+        return [self.evaluator(matched.items).result(matched, by=by, threshold=threshold) for matched in matches]
+
+    def errors(self, run: RunLike, **reading: Unpack[Reading]) -> list[Mistake]:
+        """The items that the run has not wholly right: task by task, and the worst first."""
+        matches, threshold = self._read(run, **reading)
+        return [one for matched in matches for one in mistakes_of(self.evaluator(matched.items), matched, threshold)]
+
+    def _read(
         self,
         run: RunLike,
-        *,
-        by: Collection[str] | str = (),
         allow_missing: bool = False,
         na_probs: RunLike | None = None,
         na_prob_thresh: float | None = None,
-    ) -> list[Result]:
-        """A result for each task in the run. As in SQuAD, `na_probs` brings a threshold of 1 unless one is given."""
+    ) -> tuple[list[Matched], float | None]:
         if na_probs is not None:
-            run = _with_probabilities(*(read_submission(file, encoding=self.encoding) for file in (run, na_probs)))
+            probabilities = read_submission(na_probs, encoding=self.encoding)
+            run = _with_probabilities(read_submission(run, encoding=self.encoding), probabilities)
             na_prob_thresh = 1.0 if na_prob_thresh is None else na_prob_thresh
-        by = [by] if isinstance(by, str) else by
-        matches = self.matches(run, allow_missing=allow_missing)
-        return [self.evaluator(matched.items).result(matched, by=by, threshold=na_prob_thresh) for matched in matches]
+        return self.matches(run, allow_missing=allow_missing), na_prob_thresh
 
 
 def score(
@@ -83,28 +119,31 @@ def score(
     allow_missing: bool = False,
     na_probs: RunLike | None = None,
     na_prob_thresh: float | None = None,
-    **options: Any,
+    **options: Unpack[ScorerOptions],
 ) -> list[Result]:
-    """Score a run: a path, records, a DataFrame or a `Submission`. `options` are those of `Scorer`."""
-    return Scorer(task, **options).score(
-        run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh
-    )
+    """Score a run: a path, records, a mapping, a DataFrame, a Series indexed by id, or a `Submission`."""
+    scorer = Scorer(task, **options)
+    return scorer.score(run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh)
+
+
+def match_documents(predictions: list[Prediction], task: Task, documents: Sequence[Document], split: str) -> Matched:
+    """Predictions for documents in memory that are no whole split, such as folds. Raises FileError."""
+    items = kind_of(task).items(task, split, documents)
+    (matched,) = Validation.of([match(Submission("<records>", predictions), predictions, items)], ()).checked()
+    return matched
 
 
 def score_documents(
     predictions: list[Prediction], task: Task, documents: Sequence[Document], split: str = "train"
 ) -> Result:
-    """Score predictions for documents in memory that are no whole split, such as folds."""
-    items = task_items(task, split, documents)
-    (matched,) = Validation.of([match(Submission("<records>", predictions), predictions, items)], ()).checked()
-    return Evaluator(items).result(matched)
+    matched = match_documents(predictions, task, documents, split)
+    return Evaluator(matched.items).result(matched)
 
 
-def _has_column(submission: Submission, items: Items) -> bool:
-    """Whether any of the run's first rows has a label of this gold column."""
-    values = (prediction.value for prediction in submission.predictions[:50])
-    cells = [cell for value in values for cell in (value if isinstance(value, Columns) else [value])]
-    return items.scale is None or any(items.scale.code(cell) is not None for cell in cells)
+def _read_gold(path: PathLike, encoding: str) -> list[AnyItems]:
+    source = read_source(path).unpacked()
+    readings = (kind.gold_file(source, encoding, lambda: parse_submission(source, encoding)) for kind in BUILT_IN.values())
+    return next(items for items in readings if items is not None)
 
 
 def _with_probabilities(run: Submission, probabilities: Submission) -> Submission:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from evalkit.corpora.store import load_split
 from evalkit.errors import Fault, FileError, UsageError, quoted, some
+from evalkit.kinds.items import AnyItems
+from evalkit.kinds.registry import kind_of
 from evalkit.submissions.hints import splits_with
-from evalkit.submissions.items import Items, task_items
 from evalkit.submissions.match import Matched, match
 from evalkit.submissions.read import RunLike, official_name, read_submission
 from evalkit.tasks.definition import Task
@@ -44,13 +45,13 @@ class Validator:
     split: str = "test"
     tasks_dir: TasksDir = None
     offered: Sequence[Task] = ()
-    _items: dict[str, Items] = field(default_factory=dict)
+    _items: dict[str, AnyItems] = field(default_factory=dict)
 
-    def items(self, task: str | Task) -> Items:
+    def items(self, task: str | Task) -> AnyItems:
         name = task.name if isinstance(task, Task) else task
         if name not in self._items:
             found = get_task(next((t for t in self.offered if t.name == name), task), self.tasks_dir)
-            self._items[name] = task_items(found, self.split, load_split(found, self.split))
+            self._items[name] = kind_of(found).items(found, self.split, load_split(found, self.split))
         return self._items[name]
 
     def check(

@@ -1,25 +1,36 @@
 """A run: its predictions, and the record of how it was made."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import SupportsFloat
 
 import msgspec
 
 from evalkit.errors import Fault
 
-ABSENT: Any = msgspec.UNSET
+ABSENT = msgspec.UNSET
 
 
 class Prediction(msgspec.Struct, gc=False):
     """One line of a run, as it was written. It is checked when it meets its task."""
 
     id: str
-    value: Any = ABSENT
+    value: object = ABSENT
     task: str | None = None
-    start: Any = None
-    end: Any = None
-    no_answer_probability: Any = None
+    start: object = None
+    end: object = None
+    no_answer_probability: object = None
     line: int = 0
+
+
+def as_number(value: object) -> float:
+    """An offset or a probability as people write it; NaN for anything else."""
+    if isinstance(value, bool) or not isinstance(value, str | float | int | SupportsFloat):
+        return math.nan
+    try:
+        return float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
 
 
 class Columns(tuple[str, ...]):
@@ -32,13 +43,14 @@ class RunInfo(msgspec.Struct, frozen=True, kw_only=True):
     recipe: str
     method: str
     model: str | None = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, object] = {}
     seed: int = 0
     split: str = "test"
     train_task: str | None = None
     train_split: str | None = None
     train_size: int | None = None
     train_labels: str | None = None
+    added_documents: int = 0  # the user's own labelled documents that joined the training set
     transductive: bool = False
     device: str = "cpu"
     train_seconds: float = 0.0

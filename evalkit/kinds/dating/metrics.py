@@ -12,7 +12,7 @@ from evalkit.tasks.scale import Scale
 SEMEVAL_LOSS = np.array([0, 0.1, 0.15, 0.2, 0.4, 0.5, 0.6, 0.8, 0.9, 0.99])
 
 
-class Outcomes(NamedTuple):
+class DatingOutcomes(NamedTuple):
     """For each document, its label codes and its error in years (positive is too late).
 
     A missing prediction is not `is_given`, and stands as the farthest label.
@@ -26,7 +26,7 @@ class Outcomes(NamedTuple):
     errors: Array  # the absolute errors that they have a column for, ascending
 
 
-def dating_outcomes(scale: Scale, years: Sequence[tuple[int, int]], predictions: Sequence[int | None]) -> Outcomes:
+def dating_outcomes(scale: Scale, years: Sequence[tuple[int, int]], predictions: Sequence[int | None]) -> DatingOutcomes:
     code_of = {span: scale.code_of_years(span) for span in set(years)}
     gold = np.array([code_of[span] for span in years])
     earliest, latest = np.array(years).T
@@ -35,10 +35,10 @@ def dating_outcomes(scale: Scale, years: Sequence[tuple[int, int]], predictions:
     predicted = np.where(is_given, [code or 0 for code in predictions], farthest)
     first, last = (predicted + scale.first,) * 2 if scale.is_years else np.array(scale.spans)[predicted].T
     error = np.maximum(first - latest, 0) + np.minimum(last - earliest, 0)
-    return Outcomes(gold, predicted, is_given, error, _distinct(gold, predicted), _distinct(np.abs(error)))
+    return DatingOutcomes(gold, predicted, is_given, error, _distinct(gold, predicted), _distinct(np.abs(error)))
 
 
-def with_shared_columns(runs: Sequence[Outcomes]) -> list[Outcomes]:
+def with_shared_columns(runs: Sequence[DatingOutcomes]) -> list[DatingOutcomes]:
     """The same outcomes, with statistics that can be added across the runs."""
     codes, errors = _distinct(*(run.codes for run in runs)), _distinct(*(run.errors for run in runs))
     return [run._replace(codes=codes, errors=errors) for run in runs]
@@ -48,7 +48,7 @@ def _distinct(*arrays: Array) -> Array:
     return np.array(sorted(set(np.concatenate(arrays).tolist())))
 
 
-def class_counts(o: Outcomes) -> Statistics:
+def class_counts(o: DatingOutcomes) -> Statistics:
     """For each label: right predictions, then gold documents, then predictions."""
     count, gold, predicted = len(o.codes), np.searchsorted(o.codes, o.gold), np.searchsorted(o.codes, o.predicted)
     return Statistics(3 * count, [(gold, _is_right(o)), (count + gold, 1.0), (2 * count + predicted, o.is_given)])
@@ -66,11 +66,11 @@ def _macro_f1(sums: Array, gold_only: bool = False) -> Array:
     return divide((2 * right / np.maximum(both, 0.5)).sum(-1), ((gold if gold_only else both) > 0.5).sum(-1))
 
 
-def _is_right(o: Outcomes) -> Array:
+def _is_right(o: DatingOutcomes) -> Array:
     return (o.gold == o.predicted) & o.is_given
 
 
-def _class_errors(o: Outcomes) -> Statistics:
+def _class_errors(o: DatingOutcomes) -> Statistics:
     gold = np.searchsorted(o.codes, o.gold)
     return Statistics(2 * len(o.codes), [(gold, np.abs(o.error)), (len(o.codes) + gold, 1.0)])
 
@@ -80,7 +80,7 @@ def _macro_error(sums: Array) -> Array:
     return divide(divide(errors, counts, 0).sum(-1), (counts > 0).sum(-1))
 
 
-def _histogram(o: Outcomes) -> Statistics:
+def _histogram(o: DatingOutcomes) -> Statistics:
     """For each size of error, how many documents have it; then the sum of those errors, which gives the size back."""
     column = np.searchsorted(o.errors, np.abs(o.error))
     return Statistics(2 * len(o.errors), [(column, 1.0), (len(o.errors) + column, np.abs(o.error))])
@@ -94,7 +94,7 @@ def _median(sums: Array) -> Array:
     return ((lower + upper) / 2)[..., 0]
 
 
-def _moments(o: Outcomes) -> Statistics:
+def _moments(o: DatingOutcomes) -> Statistics:
     return Statistics(3, [(0, 1.0), (1, np.abs(o.error)), (2, o.error**2)])
 
 
@@ -103,21 +103,28 @@ def _deviation(sums: Array) -> Array:
     return np.sqrt(np.maximum(divide(count * squares - total**2, count * (count - 1)), 0))
 
 
-def _share(description: str, of: Callable[[Outcomes], Array]) -> Metric:
+def _semeval(o: DatingOutcomes) -> Array:
+    """A missing prediction has the greatest loss, even on a scale of few classes."""
+    furthest = len(SEMEVAL_LOSS) - 1
+    classes_off = np.where(o.is_given, np.minimum(np.abs(o.gold - o.predicted), furthest), furthest)
+    return 1 - SEMEVAL_LOSS[classes_off]
+
+
+def _share(description: str, of: Callable[[DatingOutcomes], Array]) -> Metric[DatingOutcomes]:
     return Metric(description, lambda o: mean_of(of(o)), ratio, (0, 1))
 
 
-def _within(years: int) -> Metric:
+def _within(years: int) -> Metric[DatingOutcomes]:
     return _share(f"Share with an error of at most {years}", lambda o: (np.abs(o.error) <= years) & o.is_given)
 
 
 def _years(
-    description: str, statistics: Callable[[Outcomes], Statistics], value: Callable[[Array], Array], better: int = -1
-) -> Metric:
+    description: str, statistics: Callable[[DatingOutcomes], Statistics], value: Callable[[Array], Array], better: int = -1
+) -> Metric[DatingOutcomes]:
     return Metric(description, statistics, value, (0, np.inf), better, digits=2)
 
 
-DATING_METRICS = {
+DATING_METRICS: dict[str, Metric[DatingOutcomes]] = {
     "macro_f1": Metric("Mean F1 of the gold and predicted labels", class_counts, _macro_f1, (0, 1)),
     "macro_f1_gold_labels": Metric(
         "Mean F1 of the gold labels", class_counts, lambda sums: _macro_f1(sums, True), (0, 1)
@@ -136,7 +143,5 @@ DATING_METRICS = {
     "within_1": _within(1),
     "within_5": _within(5),
     "within_10": _within(10),
-    "semeval_score": _share(
-        "1 minus the mean loss by classes off", lambda o: 1 - SEMEVAL_LOSS[np.minimum(np.abs(o.gold - o.predicted), 9)]
-    ),
+    "semeval_score": _share("1 minus the mean loss by classes off", _semeval),
 }

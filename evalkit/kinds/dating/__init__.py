@@ -1,0 +1,1 @@
+"""Dating: a label in time for each document."""

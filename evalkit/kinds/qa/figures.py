@@ -1,0 +1,7 @@
+"""What a board's site shows of such a task."""
+
+from evalkit.kinds.figures import Figures
+
+
+class QaFigures(Figures):
+    pass

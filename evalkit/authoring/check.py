@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evalkit.corpora.duplicates import clusters
-from evalkit.corpora.labelling import is_in_place
 from evalkit.corpora.splits import Splits
 from evalkit.corpora.store import load_part, parse_part, part_path
 from evalkit.errors import DataError, FileError, some
 from evalkit.files.source import PathLike, read_source
+from evalkit.kinds.registry import kind_of
 from evalkit.tasks.definition import Task
 from evalkit.tasks.registry import read_tasks
 
@@ -46,7 +46,7 @@ def _findings(task: Task) -> Iterator[tuple[bool, str]]:
         if name in splits and not (name.startswith("train-") and "train" in splits)
     }
     yield from _repeats(splits)
-    yield from _dates(task, splits) if task.scale else _answers(task, splits)
+    yield from kind_of(task).authoring().flaws(task, splits)
 
 
 def _repeats(splits: Splits) -> Iterator[tuple[bool, str]]:
@@ -68,44 +68,3 @@ def _repeats(splits: Splits) -> Iterator[tuple[bool, str]]:
             document.id for document in documents if originals.setdefault(document.text, document.id) != document.id
         ]:
             yield False, f"{len(copies):,} documents of {name} are duplicates of another there ({some(copies)})"
-
-
-def _dates(task: Task, splits: Splits) -> Iterator[tuple[bool, str]]:
-    scale = task.dating_scale
-    taught = {
-        document.years
-        for name, documents in splits.items()
-        if name.startswith("train")
-        for document in documents
-        if document.years
-    }
-    for name, documents in splits.items():
-        if name.startswith("train") or not any(document.has_gold for document in documents):
-            continue
-        codes = {document.id: scale.code_of_years(document.years) if document.years else None for document in documents}
-        if unfit := [key for key, code in codes.items() if code is None]:
-            yield True, f"{len(unfit):,} documents of {name} have dates that fit no one label ({some(unfit)})"
-        used = sorted({code for code in codes.values() if code is not None})
-        if absent := [
-            scale.label(code)
-            for code in used
-            if not any(a <= scale.span(code)[1] and scale.span(code)[0] <= b for a, b in taught)
-        ]:
-            yield False, f"{len(absent):,} classes of {name} are absent from train ({some(absent)})"
-
-
-def _answers(task: Task, splits: Splits) -> Iterator[tuple[bool, str]]:
-    answered = set()
-    for name, documents in splits.items():
-        answers = [(d, attribute, spans) for d in documents for attribute, spans in (d.answers or {}).items()]
-        answered |= {attribute for _, attribute, spans in answers if spans and name == "train"}
-        if wrong := [
-            f"{d.id}:{a}"
-            for d, a, spans in answers
-            if not all(is_in_place(s, d.text) or (s.start is None and s.text in d.text) for s in spans)
-        ]:
-            yield True, f"{len(wrong):,} spans of {name} do not match their text ({some(wrong)})"
-        if strange := sorted({attribute for _, attribute, _ in answers} - set(task.questions)):
-            yield True, f"{name} has answers to attributes that the task does not ask ({some(strange)})"
-    if absent := [attribute for attribute in task.questions if attribute not in answered and "train" in splits]:
-        yield False, f"{len(absent):,} attributes are absent from train ({some(absent)})"

@@ -11,21 +11,19 @@ import msgspec
 from msgspec.structs import replace
 
 from evalkit.authoring.folder import write_folder
-from evalkit.corpora.labelling import answered_documents, dated_documents
 from evalkit.corpora.splits import SHARES, Splits, opaque_id, split_documents
 from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
-from evalkit.errors import FileError, UsageError, some, unknown
+from evalkit.errors import FileError, UsageError
 from evalkit.files.render import Cell, markdown_text, render
 from evalkit.files.source import PathLike
 from evalkit.files.stored import FORMAT
-from evalkit.files.tables import key_of
 from evalkit.files.write import new_folder, write_file
+from evalkit.kinds.authoring import Request
+from evalkit.kinds.registry import check_ranks, get_kind, kind_of, task_metrics
 from evalkit.notices import notify
-from evalkit.scoring.result import ranking_metrics
 from evalkit.tasks.definition import DEFINITION, Corpus, Part, Task, TaskDefinition
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import built_in_tasks, read_tasks
-from evalkit.tasks.scale import Scale
 
 UNSTATED = "not stated."
 _SIZES = re.compile(r"(?s)## Sizes\n.*?(?=\n## |\Z)")
@@ -39,6 +37,7 @@ def new_task(
     step: int = 1,
     periods: Mapping[str, tuple[int, int]] | None = None,
     questions: Mapping[str, str] | None = None,
+    many: Sequence[str] | None = None,
     title: str | None = None,
     language: str = "en",
     licence: str | None = None,
@@ -60,30 +59,16 @@ def new_task(
         raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")
     collection = read_collection(source, Layout(**layout), find_labels=True)
     fields: dict[str, Any] = {"kind": kind, "version": version, "title": title or name, "language": language}
-    asked, source_ids = {}, dict[str, str]()
-    if kind == "dating":
-        documents = dated_documents(collection, Scale.of_periods(dict(periods)) if periods else None)
-        first, last = min(d.years[0] for d in documents if d.years), max(d.years[1] for d in documents if d.years)
-        fields |= {"periods": dict(periods)} if periods else {"years": (first - first % step, last), "step": step}
-        fields["primary"] = metric or ("macro_f1" if periods or step > 1 else "date_error")
-        if not keep_ids:
-            documents, source_ids = _with_opaque_ids(documents)
-    else:
-        given = {key_of(attribute): question for attribute, question in (questions or {}).items()}
-        documents = answered_documents(collection, {attribute: attribute for attribute in given} or None)
-        found = dict.fromkeys(attribute for document in documents for attribute in document.answers or ())
-        if absent := [attribute for attribute in given if attribute not in found]:
-            raise unknown("attribute with gold", absent[0], found)
-        asked = {
-            language: given or {a: collection.questions.get(a) or f"What is the {a.replace('_', ' ')}?" for a in found}
-        }
-        fields |= {"primary": metric or "f1", "normaliser": "historical"}
+    authoring = get_kind(kind).authoring()
+    labelled = authoring.label(collection, Request(step=step, periods=periods, questions=questions, many=many))
+    fields |= labelled.fields | ({"primary": metric} if metric else {})
+    asked = {language: labelled.questions} if labelled.questions else {}
+    documents, source_ids = (labelled.documents, {}) if keep_ids else _with_opaque_ids(labelled.documents)
     splits = split_documents(documents, {split: share for split, share in zip(SHARES, shares, strict=True) if share})
     fields["splits"] = {split: split for split in splits}
     corpus = _corpus(name, fields, asked, licence, earlier)
     task = Task(name, corpus.tasks[name], corpus, folder)
-    if task.definition.primary not in (usable := ranking_metrics(task.kind, task.definition.normaliser)):
-        raise unknown("ranking metric", task.definition.primary, usable)
+    check_ranks(task.definition.primary, task_metrics(task))
     splits = _scorable(task, splits, collection.name)
     if dropped := len(documents) - sum(map(len, splits.values())):
         notify(
@@ -145,22 +130,7 @@ def _with_opaque_ids(documents: list[Document]) -> tuple[list[Document], dict[st
 
 
 def _scorable(task: Task, splits: Splits, source: str) -> Splits:
-    """A document dated across two labels can teach, but cannot be scored."""
-    if scale := task.scale:
-        outside = sorted(
-            {
-                d.year
-                for split in splits.values()
-                for d in split
-                if d.year is not None and scale.code_of_years((d.year, d.year)) is None
-            }
-        )
-        if outside:
-            raise FileError.at(source, None, f"the years {some(outside)} are in no period; widen --period")
-        splits = {
-            name: [d for d in split if name == "train" or scale.code_of_years(d.years or (0, 0)) is not None]
-            for name, split in splits.items()
-        }
+    splits = kind_of(task).authoring().scorable(task, splits, source)
     if empty := [name for name, split in splits.items() if not split]:
         raise FileError.at(
             source,
@@ -179,12 +149,7 @@ def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
     sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{table}"
     if earlier and earlier.card:
         return _SIZES.sub(lambda _: sizes, earlier.card)
-    scale = task.scale
-    asks = (
-        f"Date each document: {scale.labels[0]} to {scale.labels[-1]}."
-        if scale
-        else f"Find in each document: {', '.join(task.questions)}."
-    )
+    asks = kind_of(task).authoring().asks(task)
     return (
         f"# {markdown_text(task.definition.title)}\n\n{markdown_text(asks)} Ranked by `{task.definition.primary}`.\n\n"
         f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: "

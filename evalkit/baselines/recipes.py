@@ -8,7 +8,6 @@ import msgspec
 from evalkit.errors import UsageError, unknown
 from evalkit.files.stored import read_stored
 from evalkit.places import bundled
-from evalkit.tasks.definition import Kind
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
@@ -19,7 +18,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     description: str = ""
     extends: str | None = None
     method: str = ""
-    kind: Kind | None = None
+    kind: str | None = None
     quick: bool = False  # run by a bare `baseline run` and by the demo
     citation: str = ""
     departures: str = ""

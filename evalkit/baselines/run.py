@@ -21,7 +21,7 @@ from evalkit.errors import ModelError, UsageError
 from evalkit.files.source import PathLike
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, without_gold
-from evalkit.tasks.registry import TasksDir, embedded_tasks, get_task
+from evalkit.tasks.registry import TasksDir, embedded_tasks, get_task, task_reference
 from evalkit.tasks.submission import Prediction, RunInfo, Submission
 
 
@@ -67,9 +67,12 @@ def run_baseline(
             save_model(model, job.task, record, Path(save))
         for task, documents in ((t, d) for t, d, k in zip(chosen, inputs, keys, strict=True) if k == key):
             started = time.perf_counter()
-            predictions += model.predict(task, documents) if is_main_process() else []
+            predictions += _predict(model, task, documents) if is_main_process() else []
             info[task.name] = msgspec.structs.replace(
-                record, split=split, predict_seconds=round(time.perf_counter() - started, 2)
+                record,
+                task_version=task.definition.version,
+                split=split,
+                predict_seconds=round(time.perf_counter() - started, 2),
             )
     return Submission(recipe.name, predictions, info)
 
@@ -133,7 +136,7 @@ def describe(recipe: Recipe, job: Job, how: Training, model: Model, seconds: flo
         model=job.model or None,
         settings=msgspec.to_builtins(job.settings),
         seed=job.seed,
-        train_task=job.task.name if job.train else None,
+        train_task=task_reference(job.task) if job.train else None,
         train_split=how.train_split if job.train else None,
         train_size=len(job.train) or None,
         train_labels=labels if job.train else None,
@@ -145,11 +148,24 @@ def describe(recipe: Recipe, job: Job, how: Training, model: Model, seconds: flo
     )
 
 
+def _predict(model: Model, task: Task, documents: Sequence[Document]) -> list[Prediction]:
+    """Lines for an older version name it, so that they are scored against it even without their record."""
+    predictions = model.predict(task, documents)
+    reference = task_reference(task)
+    for prediction in predictions:
+        prediction.task = reference
+    return predictions
+
+
 def _tasks(recipe: Recipe, tasks: Sequence[str | Task], tasks_dir: TasksDir) -> list[Task]:
     chosen = [get_task(task, tasks_dir) for task in tasks] or [t for t in embedded_tasks() if t.kind == recipe.kind]
     if not chosen:
         raise UsageError(f"Name a task for {recipe.name} with --task; `evalkit task list` shows them.")
-    return list({task.name: task for task in chosen}.values())
+    by_name: dict[str, Task] = {}
+    for task in chosen:
+        if by_name.setdefault(task.name, task) != task:
+            raise UsageError(f"A run is for one version of {task.name}; run the versions one at a time.")
+    return list(by_name.values())
 
 
 def _training_key(recipe: Recipe, job: Job) -> tuple[object, ...]:

@@ -135,7 +135,7 @@ def predict(saved: str, outputs: tuple[str, ...], **arguments: Any) -> None:
 
     Example: evalkit baseline predict dater my-letters/ -o dates.xlsx -o dates.html
     """
-    from evalkit.baselines.apply import predict
+    from evalkit.findings.apply import predict
     from evalkit.files.write import check_not_input
     from evalkit.files.write_table import TABLE_SUFFIXES, check_suffix
 

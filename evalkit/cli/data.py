@@ -57,7 +57,7 @@ def import_(**arguments: Any) -> None:
 
     Example: evalkit data import adverts.csv --task runaways-en
     """
-    from evalkit.corpora.exchange import import_data
+    from evalkit.authoring.exchange import import_data
 
     for split, size in import_data(**arguments).items():
         click.echo(f"{arguments['task']} {split}: {size:,} documents")
@@ -77,7 +77,7 @@ def export(output: str, **arguments: Any) -> None:
 
     Example: evalkit data export --task sotu-year --split test --no-gold -o inputs.jsonl
     """
-    from evalkit.corpora.exchange import export_data
+    from evalkit.authoring.exchange import export_data
     from evalkit.files.write import write_file
 
     content = export_data(**arguments)

@@ -21,7 +21,12 @@ _gold = click.option(
 @options.split
 @_gold
 @click.option("--system_file", type=click.Path(), help="A run, or a folder of .tsv runs, as in DaDoEval's scorer.")
-@click.option("--by", multiple=True, metavar="NAME", help="Add a breakdown: by attribute, class, length, group or a metadata column.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="NAME",
+    help="Add a breakdown: by attribute, class, length, group or a metadata column.",
+)
 @click.option("--confusion", is_flag=True, help="Add the confusion matrix.")
 @options.format_option()
 @click.option("--allow-missing", is_flag=True, help="Count a missing prediction as wrong.")

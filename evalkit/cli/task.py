@@ -53,11 +53,12 @@ def show_(name: str, schema: bool, format: str, tasks_dir: tuple[str, ...]) -> N
     import msgspec
 
     from evalkit.files.stored import json_bytes
+    from evalkit.kinds.registry import kind_of
     from evalkit.submissions.schema import submission_schema
     from evalkit.tasks.registry import get_task
 
     found = get_task(name, tasks_dir)
-    definition, scale = found.definition, found.scale
+    definition, kind = found.definition, kind_of(found)
     parts = {split: found.corpus.parts[part] for split, part in definition.splits.items()}
     if schema or format == "json":
         whole = (
@@ -65,7 +66,7 @@ def show_(name: str, schema: bool, format: str, tasks_dir: tuple[str, ...]) -> N
             | msgspec.structs.asdict(definition)
             | {
                 "splits": parts,
-                "labels": scale and scale.labels,
+                "labels": kind.labels(found),
                 "questions": found.questions,
                 "licence": found.corpus.licence,
             }
@@ -79,16 +80,7 @@ def show_(name: str, schema: bool, format: str, tasks_dir: tuple[str, ...]) -> N
         format,
     )
     click.echo()
-    if scale is None:
-        show(["attribute", "question"], list(found.questions.items()), format)
-    elif definition.periods:
-        show(
-            ["label", "first", "last"],
-            [[label, *span] for label, span in zip(scale.labels, scale.spans, strict=True)],
-            format,
-        )
-    else:
-        click.echo(f"Labels: {', '.join(scale.labels[:2])}, ... {scale.labels[-1]}")
+    show(*kind.authoring().legend(found), format)
     click.echo(f"\n{found.card}", nl=False)
 
 
@@ -112,7 +104,7 @@ def _shares(context: click.Context, parameter: click.Parameter, given: str) -> l
 
 @task.command()
 @click.argument("folder", type=click.Path(file_okay=False))
-@click.option("--kind", type=click.Choice(["dating", "qa"]), required=True, help="Dating, or attribute QA.")
+@click.option("--kind", required=True, help="dating, qa, or a kind that a plug-in adds.")
 @click.option(
     "--from",
     "source",

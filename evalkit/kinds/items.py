@@ -127,6 +127,10 @@ class Items(ABC, Generic[Gold, Value, Outcomes]):
         return self.origin.name
 
     @property
+    def version(self) -> str:
+        return self.origin.version
+
+    @property
     def split(self) -> str:
         return self.origin.split
 

@@ -53,7 +53,7 @@ class Evaluator:
         return Result(
             task=items.name,
             kind=items.origin.kind.name,
-            version=items.origin.version,
+            version=items.version,
             split=items.split,
             n=len(items.ids),
             primary=items.primary,
@@ -95,7 +95,7 @@ class Evaluator:
 
     def _signature(self, matched: Matched, threshold: float | None) -> str:
         items = self.items
-        parts = {"task": items.name, "version": items.origin.version, "split": items.split, "gold": items.digest[:12]}
+        parts = {"task": items.name, "version": items.version, "split": items.split, "gold": items.digest[:12]}
         parts |= items.signature()
         parts["metrics"] = str(VERSION)
         if matched.missing:

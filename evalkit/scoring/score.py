@@ -142,7 +142,9 @@ def score_documents(
 
 def _read_gold(path: PathLike, encoding: str) -> list[AnyItems]:
     source = read_source(path).unpacked()
-    readings = (kind.gold_file(source, encoding, lambda: parse_submission(source, encoding)) for kind in BUILT_IN.values())
+    readings = (
+        kind.gold_file(source, encoding, lambda: parse_submission(source, encoding)) for kind in BUILT_IN.values()
+    )
     return next(items for items in readings if items is not None)
 
 

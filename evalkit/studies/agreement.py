@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalkit.corpora.labelling import answered_documents
 from evalkit.corpora.store import load_part
 from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
 from evalkit.errors import DataError, UsageError
-from evalkit.metrics.qa import Answers
+from evalkit.kinds.qa.answers import Answers
+from evalkit.kinds.qa.labels import answered_documents
 from evalkit.tasks.definition import Normaliser, Task
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir, get_task

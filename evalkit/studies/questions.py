@@ -10,7 +10,7 @@ from evalkit.baselines.run import Training, plan, train
 from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
 from evalkit.errors import UsageError, unknown
-from evalkit.metrics.qa import Answers
+from evalkit.kinds.qa.answers import Answers
 from evalkit.tasks.definition import Task
 from evalkit.tasks.registry import TasksDir, get_task
 

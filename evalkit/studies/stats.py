@@ -12,6 +12,7 @@ from evalkit.corpora.sentences import names, sentences
 from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
 from evalkit.errors import DataError
+from evalkit.kinds.registry import kind_of
 from evalkit.notices import notify
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document
@@ -58,8 +59,8 @@ def corpus_stats(
                     raise
                 notify(f"{task.name} {split} is left out. {error}")
                 continue
-            if per_class and task.scale:
-                labels = {document.id: _labels(task, document) for document in documents}
+            if per_class:
+                labels = {document.id: tuple(kind_of(task).labels_of(task, document)) for document in documents}
                 documents = [
                     d
                     for label in sorted(set(labels.values()))
@@ -80,8 +81,8 @@ def describe(name: str, task: Task, documents: Sequence[Document]) -> SplitStats
     if not rows:
         raise DataError(f"{name} has no words.")
     words, ratio, density, length, gulpease, entities = zip(*rows, strict=True)
-    counts = Counter(label for document in documents for label in _labels(task, document))
-    known = task.scale.labels if task.scale else tuple(task.questions)
+    counts = Counter(label for document in documents for label in kind_of(task).labels_of(task, document))
+    known = kind_of(task).labels(task)
     labels = {label: counts[label] for label in (known if set(counts) <= set(known) else sorted(counts))}
     groups = len({document.group_key for document in documents})
     return SplitStats(
@@ -117,12 +118,3 @@ def style(text: str, function_words: set[str]) -> tuple[float, ...] | None:
         gulpease,
         sum(len(names(s)) for s in pieces) / len(pieces),
     )
-
-
-def _labels(task: Task, document: Document) -> tuple[str, ...]:
-    if not (scale := task.scale):
-        return tuple(attribute for attribute, spans in (document.answers or {}).items() if spans)
-    if document.years is None:
-        return ()
-    code = scale.code_of_years(document.years)
-    return ("-".join(map(str, document.years)) if code is None else str(scale.label(code)),)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from evalkit.authoring.exchange import store_splits
 from evalkit.authoring.folder import write_folder
 from evalkit.corpora.align import Aligner
-from evalkit.corpora.exchange import store_splits
 from evalkit.corpora.splits import Splits, few_shot
 from evalkit.corpora.store import load_split, part_path
 from evalkit.corpora.user_files import DocumentsLike

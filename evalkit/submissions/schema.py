@@ -19,7 +19,7 @@ def submission_schema(task: Task | None = None) -> Schema:
     own = kind_of(task).schema(task) if task else _ANY_TASK
     title = "A line of a run" + (f" for {task.name}, version {task.definition.version}" if task else "")
     properties: Schema = {
-        "task": {"const": task.name} if task else {"type": "string"},
+        "task": {"enum": [task.name, f"{task.name}@{task.definition.version}"]} if task else {"type": "string"},
         "id": {"type": "string", "minLength": 1},
     }
     properties |= cast(Schema, own["properties"])

@@ -8,11 +8,12 @@ from evalkit.corpora.store import load_split
 from evalkit.errors import Fault, FileError, UsageError, quoted, some
 from evalkit.kinds.items import AnyItems
 from evalkit.kinds.registry import kind_of
+from evalkit.notices import notify
 from evalkit.submissions.hints import splits_with
 from evalkit.submissions.match import Matched, match
 from evalkit.submissions.read import RunLike, official_name, read_submission
 from evalkit.tasks.definition import Task
-from evalkit.tasks.registry import TasksDir, get_task, list_tasks
+from evalkit.tasks.registry import TasksDir, built_in_tasks, get_task, list_tasks, split_version
 from evalkit.tasks.submission import Prediction, Submission
 
 
@@ -45,14 +46,16 @@ class Validator:
     split: str = "test"
     tasks_dir: TasksDir = None
     offered: Sequence[Task] = ()
-    _items: dict[str, AnyItems] = field(default_factory=dict)
+    _items: dict[str | Task, AnyItems] = field(default_factory=dict)
 
     def items(self, task: str | Task) -> AnyItems:
-        name = task.name if isinstance(task, Task) else task
-        if name not in self._items:
+        if task not in self._items:
+            name = task.name if isinstance(task, Task) else split_version(task)[0]
             found = get_task(next((t for t in self.offered if t.name == name), task), self.tasks_dir)
-            self._items[name] = kind_of(found).items(found, self.split, load_split(found, self.split))
-        return self._items[name]
+            if found not in self._items:
+                self._items[found] = kind_of(found).items(found, self.split, load_split(found, self.split))
+            self._items[task] = self._items[found]
+        return self._items[task]
 
     def check(
         self, submission: Submission, task: str | Task | None = None, *, allow_missing: bool = False
@@ -65,10 +68,11 @@ class Validator:
             by_task[prediction.task].append(prediction)
         if task is not None:
             name = self.items(task).name
-            if name not in by_task and None not in by_task:
+            own = {named for named in by_task if named is None or split_version(named)[0] == name}
+            if not own:
                 wrong = f"the run is for {some(list(by_task))}, not for {name}; leave out --task, or send the right run"
                 return Validation.of([], [*faults, Fault(submission.name, submission.predictions[0].line, wrong)])
-            by_task = {name: [p for p in submission.predictions if p.task in (name, None)]}
+            by_task = {max(filter(None, own), default=name): [p for p in submission.predictions if p.task in own]}
         elif None in by_task:
             named = [name for name in by_task if name]
             if (
@@ -77,17 +81,30 @@ class Validator:
                 return Validation.of([], [*faults, self._unnamed(submission.name, by_task[None])])
             by_task = {implied: submission.predictions}
         for named_task, predictions in by_task.items():
+            name, version = split_version(str(named_task))
+            version = version or self._recorded_version(submission, name)
             try:
-                items = self.items(str(named_task))
+                items = self.items(task or (f"{name}@{version}" if version else name))
             except UsageError as error:
                 faults.append(Fault(submission.name, predictions[0].line, str(error)))
             else:
+                if version not in (None, items.version):
+                    notify(f"{submission.name} was made on {name}@{version}, and is held to {name}@{items.version}.")
                 matches.append(match(submission, predictions, items, allow_missing=allow_missing))
         return Validation.of(matches, faults)
 
+    def _recorded_version(self, submission: Submission, name: str) -> str | None:
+        """The version on which a baseline ran. Records without one date from when built-in tasks were at version 1."""
+        info = (submission.info or {}).get(name)
+        if info is None:
+            return None
+        if info.task_version is None and any(task.name == name for task in built_in_tasks()):
+            return "1"
+        return info.task_version
+
     def _by_number(self, file: str) -> str | None:
         if name := official_name(file):
-            for task in [*self.offered, *list_tasks(self.tasks_dir)]:
+            for task in self.offered or list_tasks(self.tasks_dir):
                 if task.definition.number == name.number:
                     return task.name
         return self.offered[0].name if len(self.offered) == 1 else None

@@ -14,7 +14,6 @@ from evalkit.tasks.scale import Scale
 DEFINITION = "tasks.toml"
 CARD = "README.md"
 
-Kind = Literal["dating", "qa"]
 Normaliser = Literal["squad", "historical"]
 Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$", max_length=80)]
 
@@ -30,7 +29,7 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 class TaskDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """One task. `splits` maps each split to a part; `number` is the task's number in official run names."""
 
-    kind: Kind
+    kind: Name
     version: Name
     title: str
     language: str
@@ -41,13 +40,14 @@ class TaskDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     step: Annotated[int, msgspec.Meta(ge=1)] = 1
     periods: dict[str, tuple[int, int]] | None = None
     many: tuple[str, ...] = ()  # the attributes that can have several distinct values
+    labels: tuple[str, ...] = ()  # the classes of a kind that a plug-in adds
     number: int | None = None
     same_genre: str | None = None  # the task that this one is the cross-genre twin of
     shares: dict[str, float] | None = None  # how `data import` splits the data that users bring
 
     def __post_init__(self) -> None:
-        if self.kind == "dating" and bool(self.years) == bool(self.periods):
-            raise ValueError("a dating task needs either `years` or `periods`")
+        if self.years and self.periods:
+            raise ValueError("a task has either `years` or `periods`")
         spans = sorted(self.periods.values()) if self.periods else [self.years or (0, 0)]
         if any(a > b for a, b in spans) or any(a[1] >= b[0] for a, b in pairwise(spans)):
             raise ValueError("years must run forwards, and periods must not overlap")
@@ -72,8 +72,6 @@ class Corpus(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         for name, task in self.tasks.items():
             if absent := set(task.splits.values()) - set(self.parts):
                 raise ValueError(f"{name} uses the part {min(absent)}, which is not under `parts`")
-            if task.kind == "qa" and not self.questions.get(task.language):
-                raise ValueError(f"{name} needs its questions under `questions.{task.language}`")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class Task:
     folder: Path = field(repr=False)
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> str:
         return self.definition.kind
 
     @property
@@ -106,12 +104,12 @@ class Task:
     @property
     def dating_scale(self) -> Scale:
         if (scale := self.scale) is None:
-            raise UsageError(f"{self.name} is not a dating task.")
+            raise UsageError(f"{self.name} dates nothing: its definition has neither `years` nor `periods`.")
         return scale
 
     @property
     def is_built_in(self) -> bool:
-        return self.folder.resolve().parent == bundled("data_cards").resolve()
+        return self.folder.resolve().is_relative_to(bundled("data_cards").resolve())
 
     @property
     def card(self) -> str:

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import msgspec
 
 from evalkit.errors import Fault
 
 ABSENT = msgspec.UNSET
+
+SettingsTable = dict[str, Any]  # as TOML or JSON gives it; each method checks its own
 
 
 class Prediction(msgspec.Struct, gc=False):
@@ -43,8 +45,9 @@ class RunInfo(msgspec.Struct, frozen=True, kw_only=True):
     recipe: str
     method: str
     model: str | None = None
-    settings: dict[str, object] = {}
+    settings: SettingsTable = {}
     seed: int = 0
+    task_version: str | None = None
     split: str = "test"
     train_task: str | None = None
     train_split: str | None = None
@@ -52,6 +55,7 @@ class RunInfo(msgspec.Struct, frozen=True, kw_only=True):
     train_labels: str | None = None
     added_documents: int = 0  # the user's own labelled documents that joined the training set
     transductive: bool = False
+    saw_gold: bool = False  # whether it learnt from labelled documents of the split that it predicts
     device: str = "cpu"
     train_seconds: float = 0.0
     predict_seconds: float = 0.0

@@ -15,9 +15,9 @@ from support import write
 
 import evalkit
 from evalkit.metrics.base import ratio
-from evalkit.metrics.dating import DATING_METRICS
+from evalkit.kinds.dating.metrics import DATING_METRICS
 from evalkit.metrics.normalise import normalise
-from evalkit.metrics.qa import Answers
+from evalkit.kinds.qa.answers import Answers
 from evalkit.metrics.resample import Blocks, paired_p_values, student_t
 
 YEARS = st.integers(1901, 1912)
@@ -63,7 +63,7 @@ def test_qa_f1(questions):
     by_squad, by_historical = (Answers(gold, name, "en").outcomes(predictions) for name in ("squad", "historical"))
     np.testing.assert_allclose(by_squad.f1, [plain_f1(*question) for question in questions])
     np.testing.assert_allclose(by_squad.empty_f1, [plain_f1("", answers) for answers in gold])
-    np.testing.assert_allclose([by_squad.other_f1, by_squad.f1], [by_historical.f1, by_historical.other_f1])
+    np.testing.assert_allclose([by_squad.f1_historical, by_squad.f1], [by_historical.f1, by_historical.f1_squad])
 
 
 @given(st.lists(TEXTS.filter(lambda text: "\0" not in text)), st.sampled_from(["en", "fr", "nl", "it"]))

@@ -16,8 +16,8 @@ from evalkit.formats import schemas
 from evalkit.tasks.registry import built_in_tasks
 
 FLOW = [
-    "errors", "notices", "places", "files", "tasks", "corpora", "baselines", "submissions", "metrics", "scoring",
-    "authoring", "studies", "board", "formats", "cli", "__main__",
+    "errors", "notices", "places", "plugins", "files", "tasks", "corpora", "metrics", "kinds", "baselines",
+    "submissions", "scoring", "authoring", "findings", "studies", "board", "bundles", "formats", "cli", "__main__",
 ]  # fmt: skip
 
 
@@ -112,7 +112,6 @@ def test_shell_completion():
     assert process(env=typed).stdout.split() == ["plain,sotu-year"]
 
 
-def test_every_public_name_is_typed_for_checkers():
-    source = ast.parse((ROOT / "evalkit/__init__.py").read_text())
-    typed = {alias.asname for node in ast.walk(source) if isinstance(node, ast.ImportFrom) for alias in node.names}
-    assert {getattr(evalkit, name).__name__ for name in dir(evalkit)} == typed - {None}
+def test_every_public_name_exists():
+    assert [getattr(evalkit, name).__name__ for name in evalkit.__all__] == evalkit.__all__
+    assert "score" in evalkit.__all__

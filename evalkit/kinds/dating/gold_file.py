@@ -65,7 +65,9 @@ def _gold(name: str, rows: list[Prediction], column: Column, scale: Scale, years
         if year is None:
             continue
         if not gold[n][0] <= year <= gold[n][1]:
-            raise FileError.at(name, rows[n].line, f"the year {year} is not in {quoted(column[n])}; mend one of the two")
+            raise FileError.at(
+                name, rows[n].line, f"the year {year} is not in {quoted(column[n])}; mend one of the two"
+            )
         gold[n] = year, year
     return gold
 

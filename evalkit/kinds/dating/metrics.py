@@ -26,7 +26,9 @@ class DatingOutcomes(NamedTuple):
     errors: Array  # the absolute errors that they have a column for, ascending
 
 
-def dating_outcomes(scale: Scale, years: Sequence[tuple[int, int]], predictions: Sequence[int | None]) -> DatingOutcomes:
+def dating_outcomes(
+    scale: Scale, years: Sequence[tuple[int, int]], predictions: Sequence[int | None]
+) -> DatingOutcomes:
     code_of = {span: scale.code_of_years(span) for span in set(years)}
     gold = np.array([code_of[span] for span in years])
     earliest, latest = np.array(years).T
@@ -119,7 +121,10 @@ def _within(years: int) -> Metric[DatingOutcomes]:
 
 
 def _years(
-    description: str, statistics: Callable[[DatingOutcomes], Statistics], value: Callable[[Array], Array], better: int = -1
+    description: str,
+    statistics: Callable[[DatingOutcomes], Statistics],
+    value: Callable[[Array], Array],
+    better: int = -1,
 ) -> Metric[DatingOutcomes]:
     return Metric(description, statistics, value, (0, np.inf), better, digits=2)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from evalkit.errors import UsageError
+from evalkit.errors import DataError, UsageError
 from evalkit.files.source import Source
 from evalkit.kinds.base import FrameRow, Kind, Schema
 from evalkit.kinds.items import AnyItems, Origin
@@ -30,6 +30,8 @@ class Qa(Kind):
         has_gold = any(document.answers is not None for document in documents)
         ids, owners, attributes, gold, passed_over = [], [], [], [], []
         asked = task.questions
+        if not asked:
+            raise DataError(f"{task.name} needs its questions under `questions.{task.language}` in its definition.")
         for document in documents:
             answers = document.answers or {}
             for attribute in asked:

@@ -18,7 +18,9 @@ def predicted_answer(prediction: Prediction, text: str, *, lists_in_cells: bool)
     value = prediction.value
     if isinstance(value, Columns):
         if any(value[1:]):
-            raise Refused("the row has more than an id and an answer; quote the answer, or name the columns in a header")
+            raise Refused(
+                "the row has more than an id and an answer; quote the answer, or name the columns in a header"
+            )
         value = value[0]
     if lists_in_cells and isinstance(value, str) and _LIST_IN_A_CELL.fullmatch(value):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError):

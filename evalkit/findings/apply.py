@@ -41,7 +41,7 @@ class Findings:
     def write(self, path: PathLike) -> None:
         """Write the table as .csv, .tsv, .xlsx or .jsonl, or the page as .html."""
         if Path(path).suffix.lower() == ".html":
-            from evalkit.baselines.page import write_page
+            from evalkit.findings.page import write_page
 
             write_page(self, path)
         else:

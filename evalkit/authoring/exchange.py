@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from evalkit.corpora.labelling import answered_documents
 from evalkit.corpora.splits import split_documents
-from evalkit.corpora.squad import encode_squad
 from evalkit.corpora.store import load_split, part_path
 from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
 from evalkit.errors import FileError, UsageError
-from evalkit.files.render import Cell, render
 from evalkit.files.tables import key_of
 from evalkit.files.write import write_file
+from evalkit.kinds.qa.labels import answered_documents
+from evalkit.kinds.registry import kind_of
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, encode_documents, without_gold
 from evalkit.tasks.registry import TasksDir, get_task
@@ -58,31 +57,4 @@ def export_data(
     """A split as `jsonl`, `squad` or `tsv`. A dating gold's TSV has DaDoEval's form: no header, no text."""
     task = get_task(task, tasks_dir)
     documents = load_split(task, split) if gold else without_gold(load_split(task, split))
-    if format == "jsonl":
-        return encode_documents(documents)
-    if format == "squad" and task.kind == "qa":
-        return encode_squad(documents, task.questions)
-    if format != "tsv":
-        raise UsageError(f"{task.name} cannot be exported as {format}; use jsonl or tsv, or squad for a QA task.")
-    if not any(document.has_gold for document in documents):
-        return render(["id", "text"], [[document.id, document.text] for document in documents], "tsv").encode()
-    if task.kind == "qa":
-        rows = [[d.id, d.text, *(_cell(d, name) for name in task.questions)] for d in documents]
-        return render(["id", "text", *task.questions], rows, "tsv").encode()
-    return render([], [_labels(task, document) for document in documents], "tsv").encode()
-
-
-def _cell(document: Document, attribute: str) -> str:
-    spans = (document.answers or {}).get(attribute)
-    return "(no gold)" if spans is None else "; ".join(span.text for span in spans)
-
-
-def _labels(task: Task, document: Document) -> list[Cell]:
-    """The id, the year, and the label at each of the corpus's coarser granularities."""
-    years, scales = (
-        document.years or (0, 0),
-        dict.fromkeys(t.scale for t in task.siblings() if t.scale and not t.scale.is_years),
-    )
-    labels = [scale.label(code) for scale in scales if scale and (code := scale.code_of_years(years)) is not None]
-    dated: list[Cell] = [document.year] if document.year is not None else [] if labels else [f"{years[0]}-{years[1]}"]
-    return [document.id, *dated, *labels]
+    return kind_of(task).exports().encode(task, documents, format)

@@ -9,7 +9,7 @@ from evalkit.files.source import PathLike
 from evalkit.files.write import write_file
 
 if TYPE_CHECKING:
-    from evalkit.baselines.apply import Findings
+    from evalkit.findings.apply import Findings
 
 Mark = tuple[int, int, str]
 

@@ -76,7 +76,7 @@ def test_ids_that_match_something_else(task, respell, cause):
         ("years", 1902.5, "1902.5 is not a year"),
         ("years", "", "an empty cell is not a year"),
         ("years", None, "null is not a year"),
-        ("ships", ["Heron"], '["Heron"] is not an answer'),
+        ("ships", [["Heron"]], '["Heron"] is not an answer'),
     ],
 )
 def test_a_bad_value(task, value, cause):

@@ -7,14 +7,23 @@ import msgspec
 from evalkit.baselines.method import Job, Model, checked_settings, method_module
 from evalkit.baselines.recipes import Recipe
 from evalkit.errors import EvalkitError, FileError, UsageError
-from evalkit.files.stored import FORMAT, read_stored, write_stored
-from evalkit.files.write import check_replaceable, new_folder
+from evalkit.files.outputs import check_folder, output_folder, written_files
+from evalkit.files.stored import Content, format_of, migrations, read_stored, write_stored
 from evalkit.tasks.definition import Corpus, Task
 from evalkit.tasks.submission import RunInfo
 
 MANIFEST = "model.json"
 
 
+def _without_unread_settings(content: Content) -> Content:
+    """In format 1 the neural methods shared their settings, so a model lists some that its method never read."""
+    run = content["run"]
+    known = method_module(run["method"]).Settings.__struct_fields__
+    settings = {name: value for name, value in run.get("settings", {}).items() if name in known}
+    return content | {"run": run | {"settings": settings}}
+
+
+@migrations(_without_unread_settings)
 class Manifest(msgspec.Struct, frozen=True):
     """The file `model.json`: how the model was made, and the definition of the task that it learnt."""
 
@@ -31,15 +40,21 @@ def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
         )
     if models > 1:
         raise UsageError("These tasks need different models, and --save keeps one; run them one at a time.")
-    check_replaceable(folder, MANIFEST)
+    check_folder(folder, "model", names=written_files(folder))
 
 
 def save_model(model: Model, task: Task, run: RunInfo, folder: Path) -> None:
-    with new_folder(
-        folder, MANIFEST, replaces=("encoder", "weights.safetensors", "features.json", "heads.json")
-    ) as draft:
-        model.save(draft)
-        write_stored(draft / MANIFEST, Manifest(FORMAT, run, task.name, task.corpus))
+    from safetensors import SafetensorError
+
+    with output_folder(folder, "model") as draft:
+        try:
+            model.save(draft)
+        except Exception as error:
+            # On a full disk, safetensors raises an error of its own, and tokenizers a bare Exception.
+            if isinstance(error, SafetensorError) or type(error) is Exception:
+                raise OSError(str(error)) from None
+            raise
+        write_stored(draft / MANIFEST, Manifest(format_of(Manifest), run, task.name, task.corpus))
 
 
 def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, RunInfo]:

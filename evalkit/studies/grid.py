@@ -1,5 +1,6 @@
 """A sweep's file, the cells that it stands for, and the work of one cell."""
 
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
@@ -44,7 +45,7 @@ class Grid(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, Any] = {}
 
 
-class Cell(msgspec.Struct, frozen=True):
+class GridCell(msgspec.Struct, frozen=True):
     """One run. `label` is what its row of the table is called."""
 
     task: str
@@ -62,61 +63,59 @@ class Cell(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        return sha256(msgspec.json.encode(msgspec.structs.replace(self, label=""), order="deterministic")).hexdigest()[
-            :16
-        ]
+        """The name of the cell's file. A change to the fields above would make every stored cell run again."""
+        content = msgspec.json.encode(msgspec.structs.replace(self, label=""), order="deterministic")
+        return sha256(content).hexdigest()[:16]
 
 
-def read_cells(path: Path, tasks_dir: list[Path]) -> list[Cell]:
-    grid, cells = read_stored(path, Grid), []
-    for block in grid.grid:
-        unlabelled = str((path.parent / block.unlabelled).resolve()) if block.unlabelled else None
-        data = _data_digest([block.task, block.train_task or block.task], unlabelled, tasks_dir)
-        recipes = [get_recipe(path.parent / name if name.endswith(".toml") else name) for name in block.recipes]
-        for recipe, model, values in product(recipes, block.models or [""], product(*block.settings.values())):
-            varied = dict(zip(block.settings, values, strict=True))
-            checked_settings(
-                recipe.method, recipe.settings | grid.settings | varied
-            )  # a slip shows before any training
-            words = [f"{name}={value}" for name, value in varied.items()] + [f"trained on {block.train_task}"] * bool(
-                block.train_task
-            )
-            cells += [
-                Cell(
-                    block.task,
-                    block.split,
-                    recipe,
-                    model or None,
-                    grid.settings | varied,
-                    block.train_task,
-                    block.train_split,
-                    None if size == "all" else int(size),
-                    unlabelled,
-                    seed,
-                    ", ".join(words),
-                    data,
-                )
-                for size, seed in product(block.train_sizes, block.seeds)
-            ]
+def read_cells(path: Path, tasks_dir: list[Path]) -> list[GridCell]:
+    grid = read_stored(path, Grid)
+    cells = [cell for block in grid.grid for cell in _block_cells(block, grid, path.parent, tasks_dir)]
     return list({cell.key: cell for cell in cells}.values())
+
+
+def _block_cells(block: Block, grid: Grid, folder: Path, tasks_dir: list[Path]) -> Iterator[GridCell]:
+    unlabelled = str((folder / block.unlabelled).resolve()) if block.unlabelled else None
+    data = _data_digest([block.task, block.train_task or block.task], unlabelled, tasks_dir)
+    recipes = [get_recipe(folder / name if name.endswith(".toml") else name) for name in block.recipes]
+    for recipe, model, values in product(recipes, block.models or [""], product(*block.settings.values())):
+        varied = dict(zip(block.settings, values, strict=True))
+        checked_settings(recipe.method, recipe.settings | grid.settings | varied)  # a slip shows before any training
+        words = [f"{name}={value}" for name, value in varied.items()]
+        if block.train_task:
+            words.append(f"trained on {block.train_task}")
+        for size, seed in product(block.train_sizes, block.seeds):
+            yield GridCell(
+                task=block.task,
+                split=block.split,
+                recipe=recipe,
+                model=model or None,
+                settings=grid.settings | varied,
+                train_task=block.train_task,
+                train_split=block.train_split,
+                train_size=None if size == "all" else size,
+                unlabelled=unlabelled,
+                seed=seed,
+                label=", ".join(words),
+                data=data,
+            )
 
 
 def _data_digest(tasks: list[str], unlabelled: str | None, tasks_dir: list[Path]) -> str:
     digest = sha256()
-    for task in (get_task(name, tasks_dir) for name in tasks):
+    for name in tasks:
+        task = get_task(name, tasks_dir)
         digest.update(msgspec.json.encode([task.definition, task.questions, task.corpus.parts]))
-        for path in (
-            part_path(task, name)
-            for name, part in task.corpus.parts.items()
-            if not part.sha256 and not task.corpus.reader
-        ):
-            digest.update(path.read_bytes() if path.is_file() else b"")
+        for part, pinned in task.corpus.parts.items():
+            is_imported = not pinned.sha256 and not task.corpus.reader
+            if is_imported and part_path(task, part).is_file():
+                digest.update(part_path(task, part).read_bytes())
     if unlabelled and Path(unlabelled).exists():
         digest.update(msgspec.json.encode(read_documents(unlabelled)))
     return digest.hexdigest()[:16]
 
 
-def run_cell(cell: Cell, device: str, tasks_dir: list[Path]) -> Result | str:
+def run_cell(cell: GridCell, device: str, tasks_dir: list[Path]) -> Result | str:
     """The cell's score, or why it failed. It runs in a worker, and writes nothing."""
     try:
         run = run_baseline(

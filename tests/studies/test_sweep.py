@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import EVALKIT, ROOT, cli, start, wait_for, write
+from support import EVALKIT, ROOT, cli, refusal, start, wait_for, write
 
 import evalkit
 from evalkit.studies.grid import read_cells
@@ -52,6 +52,12 @@ def test_finished_cells_survive_a_kill(table):
 def test_a_failed_cell_does_not_stop_the_rest():
     grid = write("grid.toml", GRID.replace('30, 60, "all"', "5000, 30").replace("0, 1, 2", "0"))
     assert cli("baseline", "sweep", grid, code=1).stdout.count("failed") == 2 and len(cells("sweep")) == 2
+
+
+def test_a_users_table_is_refused_before_any_cell_runs():
+    write("paper/table.tex", "mine")
+    assert "table.tex: evalkit did not write" in refusal("baseline", "sweep", write("grid.toml", GRID), "-o", "paper")
+    assert Path("paper/table.tex").read_text() == "mine" and not cells("paper")
 
 
 def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(table):

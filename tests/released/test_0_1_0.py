@@ -32,17 +32,12 @@ def assert_same_figures(now, then):
 
 def places(results):
     """Where each run stands on a site."""
-    rows = [(task["task"], row) for task in results["tasks"] for row in task["rows"]]
-    return {
-        (task, row["key"]): (
-            row["team"],
-            row["status"],
-            row["rank"],
-            "baseline" in row["marks"],
-            round(row["value"], 2),
-        )
-        for task, row in rows
-    }
+    found = {}
+    for task in results["tasks"]:
+        for row in task["rows"]:
+            place = (row["team"], row["status"], row["rank"], "baseline" in row["marks"], round(row["value"], 2))
+            found[task["task"], row["key"]] = place
+    return found
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,14 @@ def test_spans_stand_where_they_say(task):
     assert spans and all(text[span.start :].startswith(span.text) for text, span in spans)
 
 
+@each([task for task in OPEN if task.definition.version == "2"])
+def test_a_correction_keeps_the_ids_and_parts_and_leaves_no_markup(task):
+    for split in task.definition.splits:
+        old, new = evalkit.load_split(f"{task.name}@1", split), evalkit.load_split(task, split)
+        assert [(d.id, d.group) for d in old] == [(d.id, d.group) for d in new] and old != new
+        assert not any(re.search(r"</?(br|TITRE)|&apos;", document.text) for document in new)
+
+
 def test_dadoeval_has_the_published_sizes():
     train = evalkit.load_split("dadoeval-1a", "train")
     assert [sum(d.earliest == year for d in train) for year in (1901, 1919, 1927, 1943, 1948)] == [

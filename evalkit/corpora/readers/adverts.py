@@ -4,6 +4,8 @@ import re
 
 from evalkit.corpora.align import Aligner
 from evalkit.corpora.download import archive_files
+from evalkit.corpora.readers.adverts_errata import corrected
+from evalkit.corpora.readers.errata import at_version
 from evalkit.corpora.splits import Splits, split_documents
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, Span
@@ -43,7 +45,7 @@ def read(task: Task, part: str) -> Splits:
             text = re.sub(r" *<BR> *", "\n", record.get("Transcript", ""), flags=re.IGNORECASE).strip()
             if text:
                 documents[match[1]] = Document(match[1], text, answers=_answers(record, text))
-    return split_documents(list(documents.values()))
+    return at_version(task, split_documents(list(documents.values())), corrected)
 
 
 def _fields(content: str) -> dict[str, str]:
@@ -54,16 +56,17 @@ def _fields(content: str) -> dict[str, str]:
         if key == "Transcript" and name != "Subject headings":
             record[key] += f"\n{line}"
         elif colon:
-            key, record[name] = name, value
+            key = name
+            record[key] = value
     return record
 
 
 def _answers(record: dict[str, str], text: str) -> dict[str, tuple[Span, ...]]:
     aligner = Aligner(text)
-    answers = {
-        attribute: aligner.find_all([value for field in fields for value in record.get(field, "").split(";")])
-        for attribute, fields in FIELDS.items()
-    }
+    answers = {}
+    for attribute, fields in FIELDS.items():
+        values = ";".join(record.get(field, "") for field in fields).split(";")
+        answers[attribute] = aligner.find_all(values)
     answers["total_reward"] = reward(record.get("Headline", ""), text)
     return {attribute: spans for attribute, spans in answers.items() if spans is not None}
 

@@ -1,0 +1,147 @@
+"""The linear-chain CRF of one attribute. CRFsuite learns its weights, and NumPy applies them.
+
+So a saved model is plain arrays: CRFsuite's own reader, which trusts its input, never sees a file from elsewhere.
+It also gives what CRFsuite does not, the probability of a whole span.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import pycrfsuite
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evalkit.baselines.qa.crf_features import Indices
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
+TAGS = 5
+UNKNOWN = -1  # the tag of a token that has no gold
+
+LEAST_PROBABILITY = 0.001  # of a span that is worth a look
+_IMPOSSIBLE = -30.0
+_MAY_FOLLOW = np.equal.outer(np.isin(range(TAGS), [BEGIN, INSIDE]), np.isin(range(TAGS), [INSIDE, END]))
+_SEQUENCE = 2000  # tokens handed to CRFsuite at once
+
+
+class Candidates(NamedTuple):
+    """Spans, by their first and last tokens."""
+
+    first: Indices
+    last: Indices
+    probability: Floats
+
+
+class Lattice(NamedTuple):
+    """The scaled forward and backward sums. `alpha * beta` is the probability of each tag at each token."""
+
+    evidence: Floats
+    alpha: Floats
+    beta: Floats
+
+
+@dataclass(frozen=True)
+class Chain:
+    weights: NDArray[np.float32]  # features by tags
+    transitions: NDArray[np.float32]  # tags by tags
+
+    def lattice(self, columns: NDArray[np.int32], bounds: Indices) -> Lattice:
+        """All texts advance together, a token at a time."""
+        steps = np.exp(self.transitions.astype(np.float64))
+        evidence = self._evidence(columns)
+        evidence[bounds[1:] - 1] = np.eye(TAGS)[OUTSIDE]  # the empty token that ends a text
+        lengths = np.diff(bounds)
+        starts = bounds[np.argsort(-lengths, kind="stable")]
+        running = len(lengths) - np.searchsorted(np.sort(lengths), np.arange(lengths.max()), side="right")
+        alpha, beta = np.empty_like(evidence), np.ones_like(evidence)
+        for position, count in enumerate(running):
+            here = starts[:count] + position
+            reached = (alpha[here - 1] @ steps if position else steps[OUTSIDE]) * evidence[here]
+            total = reached.sum(axis=1, keepdims=True)
+            alpha[here] = reached / total
+            evidence[here] /= total
+        for position in range(len(running) - 1, 0, -1):
+            here = starts[: running[position]] + position
+            beta[here - 1] = (evidence[here] * beta[here]) @ steps.T
+        return Lattice(evidence, alpha, beta)
+
+    def candidates(self, columns: NDArray[np.int32], bounds: Indices) -> Candidates:
+        """Every span that is at all likely, in the order of the texts, with its exact probability."""
+        steps = np.exp(self.transitions.astype(np.float64))
+        evidence, alpha, beta = self.lattice(columns, bounds)
+        first = np.arange(len(alpha))
+        found = [Candidates(first, first, alpha[:, SINGLE] * beta[:, SINGLE])]
+        last, forward, tag = first, alpha[:, BEGIN], BEGIN
+        while (is_open := forward * beta[last, tag] >= LEAST_PROBABILITY).any():
+            first, last, forward = first[is_open], last[is_open] + 1, forward[is_open]
+            found.append(Candidates(first, last, forward * steps[tag, END] * evidence[last, END] * beta[last, END]))
+            forward = forward * steps[tag, INSIDE] * evidence[last, INSIDE]
+            tag = INSIDE
+        first, last, probability = map(np.concatenate, zip(*found, strict=True))
+        kept = np.flatnonzero(probability >= LEAST_PROBABILITY)
+        kept = kept[np.argsort(first[kept], kind="stable")]
+        return Candidates(first[kept], last[kept], probability[kept])
+
+    def _evidence(self, columns: NDArray[np.int32]) -> Floats:
+        rows, width = columns.shape
+        offsets = np.arange(rows + 1) * width
+        present = csr_array((np.ones(columns.size, np.float32), columns.ravel(), offsets), (rows, len(self.weights)))
+        scores: Floats = (present @ self.weights).astype(np.float64)
+        scores -= scores.max(axis=1, keepdims=True)
+        return np.exp(np.maximum(scores, 2 * _IMPOSSIBLE))
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Learns a chain for each attribute from the same tokens."""
+
+    columns: NDArray[np.int32]
+    bounds: Indices
+    features: int
+    l1: float
+    l2: float
+    iterations: int
+    seed: int
+
+    def learn(self, tags: NDArray[np.int8]) -> Chain:
+        """Nearly all tokens are plainly outside every span, and teach nothing. A rough chain finds those that are not."""
+        is_known, is_marked = tags != UNKNOWN, tags > OUTSIDE
+        if is_marked.sum() * 8 > is_known.sum():
+            return self._fit(tags, is_known, self.iterations)
+        sample = np.random.default_rng(self.seed).random(len(tags)) < 0.03
+        chosen = _widened(is_marked) | sample
+        rough = self._fit(tags, chosen & is_known, self.iterations // 3)
+        _, alpha, beta = rough.lattice(self.columns, self.bounds)
+        is_doubtful = alpha[:, OUTSIDE] * beta[:, OUTSIDE] < 0.98
+        return self._fit(tags, (chosen | _widened(is_doubtful)) & is_known, self.iterations)
+
+    def _fit(self, tags: NDArray[np.int8], chosen: Mask, iterations: int) -> Chain:
+        parameters = {"c1": self.l1, "c2": self.l2, "max_iterations": iterations, "feature.possible_transitions": True}
+        trainer = pycrfsuite.Trainer("lbfgs", parameters, verbose=False)
+        names = np.array([b"%d" % number for number in range(self.features)], dtype=object)
+        places = np.flatnonzero(chosen)
+        cuts = np.flatnonzero(tags[places] == OUTSIDE)[_SEQUENCE::_SEQUENCE]
+        for sequence in np.split(places, cuts):
+            trainer.append(names[self.columns[sequence]].tolist(), tags[sequence].astype(str).tolist())
+        with TemporaryDirectory() as folder:
+            path = str(Path(folder) / "chain.crfsuite")
+            trainer.train(path)
+            with pycrfsuite.Tagger().open(path) as tagger:
+                learnt = tagger.info()
+        weights, transitions = np.zeros((self.features, TAGS), np.float32), np.zeros((TAGS, TAGS), np.float32)
+        for (feature, tag), weight in learnt.state_features.items():
+            weights[int(feature), int(tag)] = weight
+        for (before, after), weight in learnt.transitions.items():
+            transitions[int(before), int(after)] = weight
+        transitions[~_MAY_FOLLOW] = _IMPOSSIBLE
+        transitions[:, ~np.isin(range(TAGS), tags[places])] = _IMPOSSIBLE
+        return Chain(weights, transitions)
+
+
+def _widened(mask: Mask) -> Mask:
+    return mask | np.roll(mask, 1) | np.roll(mask, -1)

@@ -1,7 +1,10 @@
 """The errors that the library raises. Each message says what is wrong, where, and what to do."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class EvalkitError(Exception):
@@ -28,7 +31,8 @@ class Fault(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}" if self.line else f"{self.file}: {self.message}"
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return printable(f"{place}: {self.message}")
 
 
 class FileError(EvalkitError):
@@ -45,8 +49,10 @@ class FileError(EvalkitError):
         return cls([Fault(str(file), line, message)])
 
     def __str__(self) -> str:
-        rest = len(self.faults) - self.SHOWN
-        return "\n".join([*map(str, self.faults[: self.SHOWN]), *([f"... and {rest:,} more"] if rest > 0 else [])])
+        lines = [str(fault) for fault in self.faults[: self.SHOWN]]
+        if len(self.faults) > self.SHOWN:
+            lines.append(f"... and {len(self.faults) - self.SHOWN:,} more")
+        return "\n".join(lines)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
@@ -59,11 +65,17 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     return UsageError(f"There is no {kind} {quoted(name)}.{guess} Choose from: {', '.join(names) or 'none'}.")
 
 
+def printable(text: str) -> str:
+    """Text with each control character that a terminal would obey spelt out, as JSON spells it."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def quoted(value: object) -> str:
     """A user's value as it would stand in JSON, cut short and free of control characters."""
     import json
 
-    text = json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace").decode()
+    text = printable(json.dumps(value, ensure_ascii=False, default=str))
+    text = text.encode(errors="backslashreplace").decode()  # a lone surrogate cannot be printed
     return text if len(text) <= 70 else f"{text[:66]}...{text[-1]}"
 
 

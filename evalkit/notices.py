@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from evalkit.errors import printable
+
 
 def notify(message: str) -> None:
     import logging
 
-    logging.getLogger("evalkit").warning(message)
+    logging.getLogger("evalkit").warning(printable(message))
 
 
 def progress(items: Iterable[Any] | None, label: str, **options: Any) -> Any:

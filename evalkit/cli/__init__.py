@@ -1,8 +1,6 @@
 """The command line: a thin layer that prints and exits. Each command imports what it needs when it runs."""
 
 import gc
-import io
-import sys
 from typing import Any
 
 import click
@@ -10,16 +8,18 @@ import click
 from evalkit import __version__
 from evalkit.cli import baseline, data, leaderboard, score, task
 from evalkit.cli.options import Group
+from evalkit.cli.terminal import plain_streams
 from evalkit.errors import EvalkitError, UsageError
 from evalkit.files.source import noting_inputs
 
 
 class _Main(Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with plain_streams():
+            return super().main(*arguments, **options)
+
     def invoke(self, context: click.Context) -> Any:
         gc.set_threshold(100_000)  # a large run is millions of small objects, and none of them is garbage
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
             with noting_inputs():
                 return super().invoke(context)

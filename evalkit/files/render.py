@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Sequence
 
+from evalkit.errors import printable
+
 Cell = str | int | float | None
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
@@ -17,31 +19,41 @@ _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?|-?")
 def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "table") -> str:
     """`style` is `table`, `markdown`, `csv`, `tsv` or `latex`. The text ends with a newline."""
     if style in ("csv", "tsv"):
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter="," if style == "csv" else "\t", lineterminator="\n")
-        writer.writerows(map(_inert, row) for row in [header, *rows] if row)
-        return text.getvalue()
-    cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
-    is_numeric = [all(_NUMBER.fullmatch(row[n]) for row in cells[1:]) for n in range(len(header))]
+        return _delimited([header, *rows], "," if style == "csv" else "\t")
+    escape = {"latex": latex_text, "markdown": markdown_text}.get(style, str)
+    head = [escape(_one_line(name)) for name in header]
+    body = [[escape(_one_line(cell)) for cell in row] for row in rows]
+    sides = ["right" if all(_NUMBER.fullmatch(row[n]) for row in body) else "left" for n in range(len(head))]
     if style == "latex":
-        head, *body = [" & ".join(map(latex_text, row)) + r" \\" for row in cells]
-        columns = "".join("r" if numeric else "l" for numeric in is_numeric)
-        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*lines, "\\end{tabular}\n"])
-    if style == "markdown":
-        cells = [[markdown_text(cell) for cell in row] for row in cells]
-    # Padded here, since importing a table library would add a fifth to the time of a score.
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    rule = [
-        "-" * (w - 1) + (":" if n and style == "markdown" else "-") for w, n in zip(widths, is_numeric, strict=True)
-    ]
-    padded = [
-        [cell.rjust(w) if n else cell.ljust(w) for cell, w, n in zip(row, widths, is_numeric, strict=True)]
-        for row in [cells[0], rule, *cells[1:]]
-    ]
-    return "".join(
-        f"| {' | '.join(row)} |\n" if style == "markdown" else "  ".join(row).rstrip() + "\n" for row in padded
-    )
+        return _booktabs(head, body, sides)
+    from tabulate import tabulate
+
+    form = "pipe" if style == "markdown" else "simple"
+    return tabulate(body, head, form, colalign=sides if body else None, disable_numparse=True) + "\n"
+
+
+def for_excel(text: str) -> bytes:
+    """A CSV file's bytes. Without a byte-order mark, Excel takes accents for Windows' own encoding."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _delimited(rows: Sequence[Sequence[Cell]], separator: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(_inert, row) for row in rows if row)
+    return text.getvalue()
+
+
+def _one_line(cell: Cell) -> str:
+    return "" if cell is None else printable(" ".join(str(cell).split()))
+
+
+def _booktabs(head: list[str], body: list[list[str]], sides: list[str]) -> str:
+    """Not tabulate's, which leaves `|` and a row's opening `[` or `*` for LaTeX to misread."""
+    columns = "".join(side[0] for side in sides)
+    first, *rest = [" & ".join(row) + r" \\" for row in [head, *body]]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", first, r"\midrule", *rest, r"\bottomrule"]
+    return "\n".join([*lines, "\\end{tabular}\n"])
 
 
 def latex_text(text: str) -> str:
@@ -54,8 +66,8 @@ def markdown_text(text: str) -> str:
 
 def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that opens like a formula; an apostrophe keeps it text."""
-    is_formula = (
-        isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    )
-    cell = re.sub(r"\r\n?", "\n", cell) if isinstance(cell, str) else cell  # the csv module does not quote a bare CR
-    return f"'{cell}" if is_formula else cell
+    if not isinstance(cell, str):
+        return cell
+    text = re.sub(r"\r\n?", "\n", cell)  # the csv module does not quote a bare CR
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text

@@ -19,6 +19,8 @@ PathLike = str | os.PathLike[str]
 MIB = 1 << 20
 MAX_BYTES = 512 * MIB  # a file, and all that an archive unpacks to
 MAX_LINE = 32 * MIB  # a line of JSON Lines or of a table
+MAX_LINES = 2_000_000  # of a run; each costs up to a kilobyte of memory, however short it is
+MAX_VALUES = 16_000_000  # of a run, counted by the separators between them
 MAX_MEMBERS = 200_000
 RECORD_SUFFIX = ".meta.json"  # of the file beside a run that says how it was made
 
@@ -107,6 +109,16 @@ class Source(NamedTuple):
             listed = f" ({some(list(members))})" if members else ""
             raise FileError.at(self.name, None, f"the zip holds {len(members)} files{listed}; it must hold one run")
         return next(iter(members.values())).gunzipped()
+
+    def check_counts(self) -> None:
+        """The limits on a run, before it is parsed: a small archive can hold more tiny lines than memory can."""
+        if len(self.data) <= MAX_LINES or self.is_zip:
+            return
+        fix = "split it, or leave out its indentation if it is JSON"
+        if max(self.data.count(b"\n"), self.data.count(b"\r")) > MAX_LINES:
+            raise FileError.at(self.name, None, f"the file is over the limit of {MAX_LINES:,} lines; {fix}")
+        if len(self.data) > MAX_VALUES and sum(map(self.data.count, (b",", b";", b"\t"))) > MAX_VALUES:
+            raise FileError.at(self.name, None, f"the file is over the limit of {MAX_VALUES:,} values; split it")
 
 
 def read_source(path: PathLike) -> Source:

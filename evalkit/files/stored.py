@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalkit.errors import FileError, quoted
+from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.source import read_source
 from evalkit.files.swap import recover
 from evalkit.files.write import write_file
@@ -54,11 +54,17 @@ def read_stored(path: Path, shape: type[T]) -> T:
         content = msgspec.toml.decode(text) if path.suffix == ".toml" else msgspec.json.decode(text)
         if isinstance(content, dict):
             content = migrated(content, shape)
-        return msgspec.convert(content, shape)
     except (msgspec.MsgspecError, RecursionError) as error:
         raise FileError.at(path, None, str(error)) from None
     except (LookupError, TypeError, AttributeError) as error:  # a migration met a file that never was valid
         raise FileError.at(path, None, f"it is not what its format says ({error!r}); restore it") from None
+    try:
+        return msgspec.convert(content, shape)
+    except msgspec.ValidationError as error:
+        from evalkit.files.schema_faults import schema_faults  # slow to import
+
+        causes = schema_faults(content, shape) if path.suffix == ".toml" else []
+        raise FileError([Fault(str(path), None, cause) for cause in causes or [str(error)]]) from None
 
 
 def write_stored(path: Path, content: object) -> None:

@@ -76,6 +76,6 @@ def _model(folder: Path) -> Recognised | None:
 def _sweep(folder: Path) -> Recognised | None:
     cells = [f"cells/{path.name}" for path in folder.glob("cells/*.json") if re.fullmatch("[0-9a-f]{16}", path.stem)]
     table = folder / "table.csv"
-    if table.is_file() and table.read_bytes().startswith(b"task,recipe,model,setting,"):
+    if table.is_file() and _text(table).startswith("task,recipe,model,setting,"):
         return Recognised(["sweep"], [*cells, "table.csv", "table.md", "table.tex", "curve.svg"])
     return Recognised(["sweep"], cells) if cells else None

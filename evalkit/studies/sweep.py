@@ -11,7 +11,7 @@ from typing import NamedTuple
 from evalkit.baselines.method import require_extra
 from evalkit.errors import EvalkitError
 from evalkit.files.outputs import check_folder, output_folder
-from evalkit.files.render import Cell, render
+from evalkit.files.render import Cell, for_excel, render
 from evalkit.files.source import PathLike
 from evalkit.files.stored import read_stored, write_stored
 from evalkit.files.write import write_file
@@ -67,7 +67,8 @@ def sweep(
     header, rows = _table(cells, results)
     with output_folder(output, "sweep", keep=True, shared=True) as draft:
         for name, style in _TABLES.items():
-            write_file(draft / name, render(header, rows, style))
+            text = render(header, rows, style)
+            write_file(draft / name, for_excel(text) if style == "csv" else text)
         if results:
             _plot(results, draft / _CURVE)
     return Sweep(header, rows, results, failures)

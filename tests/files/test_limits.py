@@ -40,6 +40,14 @@ def test_gzip_bomb():
     assert "unpacks to is over the limit" in refused_in_2_gb(run)
 
 
+@pytest.mark.parametrize(
+    ("piece", "what"), [(b"a\n", "2,000,000 lines"), (b"a\r", "2,000,000 lines"), (b"a,", "16,000,000 values")]
+)
+def test_a_small_gzip_of_tiny_pieces(piece, what):
+    run = write("run.tsv.gz", gzip.compress(piece * 1_000_000) * 30)
+    assert f"over the limit of {what}" in refused_in_2_gb(run)
+
+
 @pytest.mark.parametrize("member", ["run.jsonl", "xl/workbook.xml"])
 def test_zip_bomb(member):
     with (

@@ -27,9 +27,8 @@ def file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def remember(path: Path, content: bytes) -> None:
-    """Note content that is about to be written to `path`."""
-    digest = sha256(content.replace(b"\r", b"")).hexdigest()
+def remember(path: Path, digest: str) -> None:
+    """Note the digest of what is about to be written to `path`."""
     if _is_noted(path, digest):
         return
     for ledger in _ledgers(path):

@@ -16,7 +16,7 @@ from evalkit.files import ledger
 from evalkit.files.source import RECORD_SUFFIX, PathLike, is_litter, noted_inputs
 from evalkit.files.stored import format_of, read_stored, write_stored
 from evalkit.files.swap import DRAFT, change_folder, file_names, inside, locked, recover
-from evalkit.files.write import is_stream, write_file, writing
+from evalkit.files.write import is_stream, new_file, write_chunks, write_file, writing
 
 MANIFEST = ".evalkit-manifest.json"
 
@@ -33,18 +33,29 @@ class FolderManifest(msgspec.Struct, frozen=True):
 
 def check_output(path: PathLike | None, inputs: Inputs = ()) -> None:
     """Refuse a file that may not be written. Call it before long work, with the inputs that are yet to be read."""
-    if path is not None and os.fspath(path) != "-":
-        _check_file(Path(path), inputs, None)
+    if path is None or os.fspath(path) == "-" or _is_unguarded(Path(path)):
+        return
+    with writing(path):
+        _check_place(Path(path), inputs)
+        _check_content(Path(path))
 
 
-def write_output(path: PathLike, content: bytes | str, inputs: Inputs = ()) -> None:
+def write_output(path: PathLike, content: bytes | str | Iterable[bytes], inputs: Inputs = ()) -> None:
     """Write a file that the user has named, atomically, and remember it, so that the command can be run again."""
     path = Path(path)
-    data = content.encode() if isinstance(content, str) else content
-    _check_file(path, inputs, data)
-    if not is_stream(path) and not _is_in_draft(path):
-        ledger.remember(path.resolve(), data)  # first, so that a kill leaves no file that is taken for the user's
-    write_file(path, data)
+    inputs = list(inputs)
+    if _is_unguarded(path):
+        write_file(path, content)
+        return
+    with writing(path):
+        _check_place(path, inputs)
+    with new_file(path) as draft:
+        write_chunks(draft, content)
+        _check_place(path, inputs)  # again: content that comes in pieces may have read more files
+        digest = ledger.file_digest(draft)
+        if not (path.is_file() and ledger.file_digest(path) == digest):
+            _check_content(path)
+        ledger.remember(path.resolve(), digest)  # first, so that a kill leaves no file that is taken for the user's
 
 
 def check_folder(
@@ -100,35 +111,34 @@ def written_files(folder: PathLike) -> list[str]:
     return list(_contents(Path(folder))[1])
 
 
-def _check_file(path: Path, inputs: Inputs, content: bytes | None) -> None:
-    with writing(path):
-        if is_stream(path) or _is_in_draft(path):
-            return
-        if any(_is_same(path, Path(one)) for one in [*inputs, *(noted_inputs() if path.exists() else ())] if one):
-            raise UsageError(f"{path} is also an input, and would be lost; name another file.")
-        if path.is_dir():
-            raise FileError.at(path, None, "cannot be written: it is a folder; name a file")
-        _check_writable(path, path.resolve().parent)
-        if not path.exists() or _holds(path, content):
-            return
-        if whole := _part_of(path.resolve()):
-            raise FileError.at(path, None, f"it is part of {whole}, and would be lost; name another file")
-        if path.stat().st_size and not ledger.is_ours(path.resolve()):
-            raise _not_ours(path, "name another file")
+def _is_unguarded(path: Path) -> bool:
+    """A stream has nothing to lose, and a draft's files are checked with its folder."""
+    return is_stream(path) or any(part.endswith(DRAFT) for part in path.parts)
 
 
-def _is_in_draft(path: Path) -> bool:
-    return any(part.endswith(DRAFT) for part in path.parts)
+def _check_place(path: Path, inputs: Inputs) -> None:
+    read = noted_inputs() if path.exists() else ()
+    if any(_is_same(path, Path(one)) for one in [*inputs, *read] if one):
+        raise UsageError(f"{path} is also an input, and would be lost; name another file.")
+    if path.is_dir():
+        raise FileError.at(path, None, "cannot be written: it is a folder; name a file")
+    _check_writable(path, path.resolve().parent)
+
+
+def _check_content(path: Path) -> None:
+    """Refuse to replace what the file holds, unless it is an earlier output."""
+    if not path.exists():
+        return
+    if whole := _part_of(path.resolve()):
+        raise FileError.at(path, None, f"it is part of {whole}, and would be lost; name another file")
+    if path.stat().st_size and not ledger.is_ours(path.resolve()):
+        raise _not_ours(path, "name another file")
 
 
 def _is_same(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
         return first.samefile(second)
     return first.resolve() == second.resolve()
-
-
-def _holds(path: Path, content: bytes | None) -> bool:
-    return content is not None and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _check_writable(output: Path, folder: Path) -> None:

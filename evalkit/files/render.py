@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from evalkit.errors import printable
 
@@ -19,7 +20,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?|-?")
 def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "table") -> str:
     """`style` is `table`, `markdown`, `csv`, `tsv` or `latex`. The text ends with a newline."""
     if style in ("csv", "tsv"):
-        return _delimited([header, *rows], "," if style == "csv" else "\t")
+        return "".join(delimited_lines(header, rows, style))
     escape = {"latex": latex_text, "markdown": markdown_text}.get(style, str)
     head = [escape(_one_line(name)) for name in header]
     body = [[escape(_one_line(cell)) for cell in row] for row in rows]
@@ -32,16 +33,15 @@ def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "
     return tabulate(body, head, form, colalign=sides if body else None, disable_numparse=True) + "\n"
 
 
-def for_excel(text: str) -> bytes:
-    """A CSV file's bytes. Without a byte-order mark, Excel takes accents for Windows' own encoding."""
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
-
-
-def _delimited(rows: Sequence[Sequence[Cell]], separator: str) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-    writer.writerows(map(_inert, row) for row in rows if row)
-    return text.getvalue()
+def delimited_lines(header: Sequence[str], rows: Iterable[Sequence[Cell]], style: str = "csv") -> Iterator[str]:
+    """A `csv` or `tsv` table, a row at a time."""
+    line = io.StringIO()
+    writer = csv.writer(line, delimiter="," if style == "csv" else "\t", lineterminator="\n")
+    for row in filter(None, chain([header], rows)):
+        writer.writerow(map(_inert, row))
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
 
 
 def _one_line(cell: Cell) -> str:

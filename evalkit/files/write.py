@@ -10,16 +10,22 @@ from evalkit.errors import FileError, UsageError
 from evalkit.files.source import PathLike
 
 
-def write_file(path: PathLike, content: bytes | str) -> None:
+def write_file(path: PathLike, content: bytes | str | Iterable[bytes]) -> None:
     """For the kit's own places. A file that the user names goes through `outputs.write_output`."""
-    path = Path(path)
-    data = content.encode() if isinstance(content, str) else content
-    if is_stream(path):
-        with path.open("ab") as stream:
-            stream.write(data)
+    if is_stream(Path(path)):
+        with writing(path):
+            write_chunks(Path(path), content)
         return
-    with new_file(path) as draft:
-        draft.write_bytes(data)
+    with new_file(Path(path)) as draft:
+        write_chunks(draft, content)
+
+
+def write_chunks(path: Path, content: bytes | str | Iterable[bytes]) -> None:
+    """Add to a draft or a stream."""
+    if isinstance(content, str):
+        content = content.encode()
+    with path.open("ab") as stream:
+        stream.writelines([content] if isinstance(content, bytes) else content)
 
 
 def is_stream(path: Path) -> bool:

@@ -11,18 +11,18 @@ from typing import NamedTuple
 from evalkit.baselines.method import require_extra
 from evalkit.errors import EvalkitError
 from evalkit.files.outputs import check_folder, output_folder
-from evalkit.files.render import Cell, for_excel, render
+from evalkit.files.render import Cell, render
 from evalkit.files.source import PathLike
 from evalkit.files.stored import read_stored, write_stored
 from evalkit.files.write import write_file
+from evalkit.files.write_table import write_table
 from evalkit.notices import notify
 from evalkit.scoring.result import Result, figure
 from evalkit.studies.grid import GridCell, read_cells, run_cell
 from evalkit.tasks.registry import TasksDir, search_path
 
 Outcomes = Iterator[tuple[GridCell, Result | str]]
-_TABLES = {"table.md": "markdown", "table.csv": "csv", "table.tex": "latex"}
-_CURVE = "curve.svg"
+_SUMMARIES = ("table.csv", "table.md", "table.tex", "curve.svg")
 
 
 class _System(NamedTuple):
@@ -56,7 +56,7 @@ def sweep(
     output = Path(output)
     places = [place.resolve() for place in search_path(tasks_dir)]
     cells = read_cells(Path(grid), places)
-    check_folder(output, "sweep", names=[*_TABLES, _CURVE], shared=True)
+    check_folder(output, "sweep", names=_SUMMARIES, shared=True)
     waiting = [cell for cell in cells if not _file(output, cell).is_file()]
     notify(f"{len(cells):,} cells, {len(cells) - len(waiting):,} of them done already.")
     if scheduler:
@@ -66,11 +66,11 @@ def sweep(
     results = [(cell, read_stored(_file(output, cell), Result)) for cell in cells if _file(output, cell).is_file()]
     header, rows = _table(cells, results)
     with output_folder(output, "sweep", keep=True, shared=True) as draft:
-        for name, style in _TABLES.items():
-            text = render(header, rows, style)
-            write_file(draft / name, for_excel(text) if style == "csv" else text)
+        write_table(draft / "table.csv", header, rows)
+        write_file(draft / "table.md", render(header, rows, "markdown"))
+        write_file(draft / "table.tex", render(header, rows, "latex"))
         if results:
-            _plot(results, draft / _CURVE)
+            _plot(results, draft / "curve.svg")
     return Sweep(header, rows, results, failures)
 
 

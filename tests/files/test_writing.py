@@ -19,7 +19,8 @@ from support import EVALKIT, cli, gold_run, process, refusal, tree, write
 
 import evalkit
 from evalkit.files.render import render
-from evalkit.files.write_table import MAX_CELL, write_table
+from evalkit.files.write_table import write_table
+from evalkit.files.write_workbook import MAX_CELL
 
 COMMANDS = "x\x9b2J\x1b]0;title\x07\x08"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -37,12 +38,20 @@ def test_text_stays_text_in_a_workbook(text):
     assert (cell.data_type, unescape(cell.value), number.value) == ("s", text, 7)
 
 
-@pytest.mark.parametrize("text", ["a" * (MAX_CELL + 1), "𝔞" * (MAX_CELL // 2 + 1)], ids=["plain", "astral"])
-def test_a_text_that_a_workbook_would_cut_is_refused(text):
-    with pytest.raises(evalkit.FileError, match=r"table.xlsx:3: .* too long .* \.csv"):
-        write_table("table.xlsx", ["text"], [["short"], [text]])
-    write_table("table.csv", ["text"], [[text]])
-    assert not Path("table.xlsx").exists() and text in Path("table.csv").read_text(encoding="utf-8")
+@pytest.mark.parametrize("letter", ["a", "𝔞"])
+def test_a_text_too_long_for_a_cell_goes_on_in_further_columns(letter):
+    text = f"{letter * 9} " * 7000 + "end"
+    write_table("table.xlsx", ["text", "n"], [["short", 1], [text, 2]])
+    header, _, (first, number, *rest) = load_workbook("table.xlsx").active.values
+    assert header[:3] == ("text", "n", "text (continued 1)") and (first + "".join(rest), number) == (text, 2)
+    assert all(len(piece.encode("utf-16-le")) <= 2 * MAX_CELL for piece in [first, *rest])
+
+
+def test_rows_that_fail_half_way_leave_the_earlier_table():
+    write_table("table.tsv", ["n"], iter([[1]]))
+    with pytest.raises(ZeroDivisionError):
+        write_table("table.tsv", ["n"], ([1 / n] for n in (1, 0)))
+    assert tree(".") == {"table.tsv": b"n\n1\n"}
 
 
 def test_excel_is_told_that_accents_are_utf_8():

@@ -44,5 +44,9 @@ from .tasks.document import Span as Span
 from .tasks.registry import get_task as get_task
 from .tasks.registry import list_tasks as list_tasks
 from .tasks.submission import Submission as Submission
+from .training.frames import load_frame as load_frame
+from .training.frames import folds as folds
+from .training.sklearn_scorer import sklearn_scorer as sklearn_scorer
+from .scoring.mistakes_file import write_errors as write_errors
 
 __version__: str

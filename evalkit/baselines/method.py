@@ -10,15 +10,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast, runtime_checkable
 
 import msgspec
 
 from evalkit.errors import ModelError, UsageError, unknown
+from evalkit.kinds.qa.extraction import Extraction as Extraction
+from evalkit.kinds.qa.extraction import Found as Found
+from evalkit.kinds.qa.extraction import as_prediction
+from evalkit.plugins import broken, load_plugin, plugin_names
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, question_id
-from evalkit.tasks.submission import Prediction
+from evalkit.tasks.submission import Prediction, SettingsTable
 
 
 class Method(NamedTuple):
@@ -53,15 +56,34 @@ def require_neural(user: str) -> None:
     require_extra("neural", user, "torch", "transformers", "accelerate")
 
 
-def method_module(name: str) -> ModuleType:
-    if name not in METHODS:
-        raise unknown("method", name, METHODS)
-    if METHODS[name].is_neural:
+@runtime_checkable
+class MethodModule(Protocol):
+    Settings: type["BaseSettings"]
+
+    def train(self, job: "AnyJob") -> "Model": ...
+
+
+def method_of(name: str) -> Method:
+    if name in METHODS:
+        return METHODS[name]
+    if name not in plugin_names("methods"):
+        raise unknown("method", name, [*METHODS, *plugin_names("methods")])
+    return Method("")
+
+
+def method_module(name: str) -> MethodModule:
+    method = method_of(name)
+    if method.is_neural:
         require_neural(name)
-    return import_module(f"evalkit.baselines.{METHODS[name].module}")
+    if method.module:
+        return cast(MethodModule, import_module(f"evalkit.baselines.{method.module}"))
+    plugin = load_plugin("methods", name)
+    if not isinstance(plugin, MethodModule):
+        raise broken("methods", name, "is not a module with `Settings` and `train`")
+    return plugin
 
 
-def checked_settings(method: str, settings: dict[str, Any]) -> Any:
+def checked_settings(method: str, settings: SettingsTable) -> "BaseSettings":
     """The method's `Settings`, from a recipe's table."""
     shape = method_module(method).Settings
     for name in settings:
@@ -98,6 +120,9 @@ class Job(Generic[S]):
     dev: Sequence[Document] = ()
 
 
+AnyJob = Job[Any]  # the settings are each method's own business
+
+
 class Model(ABC):
     device_name = "cpu"
 
@@ -118,21 +143,6 @@ class Dater(Model):
         return [Prediction(d.id, scale.label(int(code)), task.name) for d, code in zip(documents, codes, strict=True)]
 
 
-class Found(NamedTuple):
-    """A span of a text, in code points. `confidence` is None where the model gives none."""
-
-    start: int
-    end: int
-    confidence: float | None = None
-
-
-class Extraction(NamedTuple):
-    """The confident spans of one attribute in one text, the best first."""
-
-    spans: tuple[Found, ...] = ()
-    no_answer_probability: float | None = None
-
-
 class Extractor(Model):
     @abstractmethod
     def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]: ...
@@ -140,10 +150,7 @@ class Extractor(Model):
     def predict(self, task: Task, documents: Sequence[Document]) -> list[Prediction]:
         predictions = []
         for document, found in zip(documents, self.extract([d.text for d in documents], task.questions), strict=True):
-            for attribute, (spans, probability) in found.items():
-                start, end = spans[0][:2] if spans else (None, None)
-                answer = document.text[start:end] if spans else ""
-                predictions.append(
-                    Prediction(question_id(document.id, attribute), answer, task.name, start, end, probability)
-                )
+            for attribute, extraction in found.items():
+                is_many = attribute in task.definition.many
+                predictions.append(as_prediction(document, attribute, extraction, is_many=is_many))
         return predictions

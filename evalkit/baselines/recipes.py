@@ -1,12 +1,17 @@
 """Recipes: a method with its settings, its citation, and the published figures that it reproduces."""
 
+import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from evalkit.baselines.method import method_module
 from evalkit.errors import UsageError, unknown
-from evalkit.files.stored import read_stored
+from evalkit.files.stored import format_of, read_stored
+from evalkit.files.source import PathLike
+from evalkit.notices import notify
+from evalkit.plugins import PluginError, plugin_names
+from evalkit.tasks.submission import SettingsTable
 from evalkit.places import bundled
 
 
@@ -24,7 +29,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     departures: str = ""
     published: dict[str, float] = {}
     models: dict[str, str] = {}  # by language; `other` serves the rest
-    settings: dict[str, Any] = {}
+    settings: SettingsTable = {}
     search: dict[str, tuple[float, float]] = {}  # the ranges in which `baseline tune` looks
 
     def model_for(self, language: str) -> str:
@@ -32,22 +37,59 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 def list_recipes() -> list[Recipe]:
-    return [get_recipe(path) for path in sorted(bundled("baselines").glob("*.toml"))]
+    """The built-in recipes, then one for each method that a plug-in adds."""
+    recipes = [get_recipe(name) for name in _built_in()]
+    for name in plugin_names("methods"):
+        try:
+            recipes += [] if name in _built_in() else [_plugin_recipe(name)]
+        except PluginError as error:
+            notify(str(error))
+    return recipes
 
 
-def get_recipe(recipe: str | Path | Recipe) -> Recipe:
-    """A built-in recipe by its name, or a recipe file."""
+def get_recipe(recipe: PathLike | Recipe) -> Recipe:
+    """A recipe file, or a recipe by its name."""
     if isinstance(recipe, Recipe):
         return recipe
-    known = {path.stem: path for path in sorted(bundled("baselines").glob("*.toml"))}
-    if not str(recipe).endswith(".toml") and recipe not in known:
-        raise unknown("recipe", str(recipe), known)
-    found = read_stored(known.get(str(recipe), Path(recipe)), Recipe)
+    name = os.fspath(recipe)
+    found = read_stored(Path(name), Recipe) if name.endswith(".toml") else _named(name)
     if found.extends is None:
         return found
-    if found.extends not in known:
-        raise UsageError(f"{recipe}: `extends` must name a built-in recipe. {unknown('recipe', found.extends, known)}")
-    base = get_recipe(found.extends)
+    if found.extends.endswith(".toml"):
+        raise UsageError(f"{name}: `extends` must name a recipe of `evalkit baseline list`, and no file.")
+    return _extended(get_recipe(found.extends), found)
+
+
+def _built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("baselines").glob("*.toml"))}
+
+
+def _named(name: str) -> Recipe:
+    if name in _built_in():
+        return read_stored(_built_in()[name], Recipe)
+    if name not in plugin_names("methods"):
+        raise unknown("recipe", name, [*_built_in(), *plugin_names("methods")])
+    return _plugin_recipe(name)
+
+
+def _plugin_recipe(name: str) -> Recipe:
+    """A plug-in's method, with the defaults of its `Settings`."""
+    module = method_module(name)
+    description = (module.__doc__ or "").strip().partition("\n")[0]
+    kind = getattr(module, "KIND", None)
+    return Recipe(format=format_of(Recipe), name=name, description=description, method=name, kind=kind)
+
+
+def _extended(base: Recipe, child: Recipe) -> Recipe:
+    """Tables are merged. Published figures are the parent's alone, and another method inherits no setting it lacks."""
     inherited = msgspec.structs.replace(base, published={}, quick=False)
-    merged = msgspec.to_builtins(inherited) | msgspec.to_builtins(found) | {"settings": base.settings | found.settings}
+    merged = msgspec.to_builtins(inherited) | msgspec.to_builtins(child)
+    settings, search = base.settings, base.search
+    if child.method not in ("", base.method):
+        known = method_module(child.method).Settings.__struct_fields__
+        settings = {name: value for name, value in settings.items() if name in known}
+        search = {name: bounds for name, bounds in search.items() if name in known}
+    merged["settings"] = settings | child.settings
+    merged["search"] = search | child.search
+    merged["models"] = base.models | child.models
     return msgspec.convert(merged, Recipe)

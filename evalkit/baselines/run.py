@@ -3,86 +3,113 @@
 import os
 import platform
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import msgspec
 
 from evalkit import __version__
-from evalkit.baselines.method import METHODS, Job, Model, checked_settings, method_module
+from evalkit.baselines import estimator
+from evalkit.baselines.estimator import Estimator
+from evalkit.baselines.job import ADDED, Training, plan, saw_gold, saw_inputs, with_documents
+from evalkit.baselines.method import AnyJob, BaseSettings, Job, Model, method_module, method_of
 from evalkit.baselines.recipes import Recipe, get_recipe, list_recipes
 from evalkit.baselines.saved import check_savable, save_model
-from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
 from evalkit.errors import ModelError, UsageError
 from evalkit.files.source import PathLike
+from evalkit.files.stored import format_of
+from evalkit.kinds.registry import kind_of
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, without_gold
 from evalkit.tasks.registry import TasksDir, embedded_tasks, get_task, task_reference
 from evalkit.tasks.submission import Prediction, RunInfo, Submission
 
+Tasks = str | Task | Sequence[str | Task]
 
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    """How to train. `train_size` counts documents; `train_task` trains on another task than the one predicted."""
 
-    model: str | None = None
-    train_task: str | Task | None = None
-    train_split: str = "train"
-    train_size: int | None = None
-    unlabelled: Sequence[Document] | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    seed: int = 0
-    device: str = "auto"
+@dataclass(frozen=True)
+class _System:
+    """A recipe or an estimator, in the steps that a run takes. Jobs with equal keys would train the same model."""
+
+    recipe: Recipe
+    plan: Callable[[Task], AnyJob]
+    train: Callable[[AnyJob], Model]
+    serves_any_labels: bool = False
+
+    def key(self, job: AnyJob) -> tuple[object, ...]:
+        labels = None if self.serves_any_labels else tuple(kind_of(job.task).labels(job.task))
+        documents = [tuple((d.id, d.years) for d in documents) for documents in (job.train, job.unlabelled, job.dev)]
+        return job.task.folder, job.task.language, job.model, labels, *documents
 
 
 def run_baseline(
-    recipe: str | Path | Recipe,
-    tasks: str | Task | Sequence[str | Task] = (),
+    recipe: str | Path | Recipe | Estimator,
+    tasks: Tasks = (),
     *,
     split: str = "test",
     save: PathLike | None = None,
     tasks_dir: TasksDir = None,
-    **training: Any,
+    **training: Unpack[Training],
 ) -> Submission:
-    """A recipe's predictions for the tasks, by default the embedded ones. `training` takes the fields of `Training`."""
-    recipe, how = get_recipe(recipe), Training(**training)
-    chosen = _tasks(recipe, [tasks] if isinstance(tasks, str | Task) else tasks, tasks_dir)
-    jobs = [plan(recipe, task, how, tasks_dir, split) for task in chosen]
-    inputs = [without_gold(load_split(task, split)) for task in chosen]
-    keys = [_training_key(recipe, job) for job in jobs]
+    """Predictions for the tasks, by default the embedded ones.
+
+    They are made by a recipe, or by a copy of any scikit-learn estimator that maps texts to labels.
+    """
+    system = _system(recipe, split, training, tasks_dir)
+    targets = _tasks(system.recipe, tasks, tasks_dir)
+    inputs = {task.name: without_gold(load_split(task, split)) for task in targets}
+    trainings: dict[tuple[object, ...], tuple[AnyJob, list[Task]]] = {}
+    for task in targets:
+        job = system.plan(task)
+        trainings.setdefault(system.key(job), (job, []))[1].append(task)
     if save is not None:
-        check_savable(recipe, Path(save), len(set(keys)))
+        check_savable(system.recipe, Path(save), len(trainings))
     predictions: list[Prediction] = []
     info: dict[str, RunInfo] = {}
-    for key in dict.fromkeys(keys):
-        job = jobs[keys.index(key)]
+    for job, served in trainings.values():
         started = time.perf_counter()
-        model = train(recipe, job)
-        record = describe(recipe, job, how, model, time.perf_counter() - started)
-        if save is not None and is_main_process():
-            save_model(model, job.task, record, Path(save))
-        for task, documents in ((t, d) for t, d, k in zip(chosen, inputs, keys, strict=True) if k == key):
+        model = system.train(job)
+        record = describe(system.recipe, job, training, model, time.perf_counter() - started)
+        if not is_main_process():
+            continue
+        if save is not None:
+            save_model(model, job, record, Path(save))
+        for task in served:
             started = time.perf_counter()
-            predictions += _predict(model, task, documents) if is_main_process() else []
+            predictions += _predict(model, task, inputs[task.name])
             info[task.name] = msgspec.structs.replace(
                 record,
                 task_version=task.definition.version,
                 split=split,
                 predict_seconds=round(time.perf_counter() - started, 2),
+                transductive=saw_inputs(job, inputs[task.name]),
+                saw_gold=saw_gold(job, inputs[task.name]),
             )
-    return Submission(recipe.name, predictions, info)
+    return Submission(system.recipe.name, predictions, info)
 
 
-def run_quick(tasks: Sequence[str | Task] = (), *, tasks_dir: TasksDir = None, **options: Any) -> Iterator[Submission]:
+def run_quick(
+    tasks: Sequence[str | Task] = (),
+    *,
+    split: str = "test",
+    save: PathLike | None = None,
+    tasks_dir: TasksDir = None,
+    **training: Unpack[Training],
+) -> Iterator[Submission]:
     """A run of each quick recipe on those of the tasks that it suits."""
     chosen = [get_task(task, tasks_dir) for task in tasks] or embedded_tasks()
-    for recipe in list_recipes():
-        if recipe.quick and (suited := [task for task in chosen if task.kind == recipe.kind]):
-            yield run_baseline(recipe, suited, tasks_dir=tasks_dir, **options)
+    quick = [recipe for recipe in list_recipes() if recipe.quick]
+    suited = {recipe.name: [task for task in chosen if task.kind == recipe.kind] for recipe in quick}
+    if not any(suited.values()):
+        raise UsageError(f"No quick recipe is for {chosen[0].name}; name one of `evalkit baseline list`.")
+    for recipe in quick:
+        if suited[recipe.name]:
+            yield run_baseline(recipe, suited[recipe.name], split=split, save=save, tasks_dir=tasks_dir, **training)
 
 
 def is_main_process() -> bool:
@@ -90,62 +117,71 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
 
 
-def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None, split: str | None = None) -> Job:
-    """The job that trains a recipe for a task. `split` is the one that will be predicted."""
-    settings = checked_settings(recipe.method, recipe.settings | how.settings)
-    source = get_task(how.train_task or task, tasks_dir)
-    for one in (task, source):
-        if recipe.kind not in (None, one.kind):
-            raise UsageError(f"{recipe.name} is for {recipe.kind} tasks, and {one.name} is a {one.kind} task.")
-    if how.model and not METHODS[recipe.method].is_neural:
-        raise UsageError(f"{recipe.name} uses no pretrained model; leave out --model.")
-    model = how.model or recipe.model_for(task.language if task.language == source.language else "other")
-    if not METHODS[recipe.method].is_trained:
-        return Job(task, settings, model, how.seed, how.device)
-    labelled = [document for document in load_split(source, how.train_split) if document.has_gold]
-    if not 0 < (len(labelled) if how.train_size is None else how.train_size) <= len(labelled):
-        raise UsageError(
-            f"{source.name} has {len(labelled):,} labelled documents in {how.train_split}; "
-            "check --train-size and --train-split."
-        )
-    chosen, rest = few_shot(labelled, how.train_size, how.seed)
-    if how.unlabelled is not None:
-        rest = list(how.unlabelled)
-    elif source.name != task.name and getattr(settings, "semi", "none") != "none":
-        rest = load_split(task, "train")  # cross-lingual: the target's text
-    may_use_dev = "dev" in source.definition.splits and "dev" not in (split, how.train_split) and not how.train_size
-    dev = [document for document in load_split(source, "dev") if document.has_gold] if may_use_dev else []
-    return Job(source, settings, model, how.seed, how.device, chosen, without_gold(rest), dev)
-
-
-def train(recipe: Recipe, job: Job) -> Model:
+def train(recipe: Recipe, job: AnyJob) -> Model:
     try:
         return method_module(recipe.method).train(job)
     except MemoryError:
         raise ModelError(f"{recipe.name} ran out of memory; try a smaller --train-size.") from None
 
 
-def describe(recipe: Recipe, job: Job, how: Training, model: Model, seconds: float) -> RunInfo:
-    method = METHODS[recipe.method]
-    libraries = ["numpy", *(["torch", "transformers", "accelerate"] if method.is_neural else ["scipy", "scikit-learn"])]
-    exact = {document.year is not None for document in job.train}
-    labels = "spans" if job.task.kind == "qa" else " and ".join("years" if e else "periods" for e in sorted(exact))
-    return RunInfo(
+def describe(recipe: Recipe, job: AnyJob, how: Training, model: Model, seconds: float) -> RunInfo:
+    is_neural = recipe.method != estimator.METHOD and method_of(recipe.method).is_neural
+    libraries = ["numpy", *(["torch", "transformers", "accelerate"] if is_neural else ["scipy", "scikit-learn"])]
+    versions = {"evalkit": __version__, "python": platform.python_version()}
+    record = RunInfo(
         recipe=recipe.name,
         method=recipe.method,
         model=job.model or None,
         settings=msgspec.to_builtins(job.settings),
         seed=job.seed,
-        train_task=task_reference(job.task) if job.train else None,
-        train_split=how.train_split if job.train else None,
-        train_size=len(job.train) or None,
-        train_labels=labels if job.train else None,
-        transductive=bool(getattr(job.settings, "adapt", False)),
         device=model.device_name,
         train_seconds=round(seconds, 2),
-        versions={"evalkit": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in libraries},
+        versions=versions | {name: version(name) for name in libraries},
     )
+    if not job.train:
+        return record
+    return msgspec.structs.replace(
+        record,
+        train_task=task_reference(job.task),
+        train_split=how.get("train_split", "train"),
+        train_size=len(job.train),
+        train_labels=_gold_seen(job.train),
+        added_documents=sum(document.metadata is ADDED for document in job.train),
+    )
+
+
+def _system(given: str | Path | Recipe | Estimator, split: str, how: Training, tasks_dir: TasksDir) -> _System:
+    if isinstance(given, str | os.PathLike | Recipe):
+        recipe = get_recipe(given)
+        return _System(
+            recipe,
+            lambda task: plan(recipe, task, how, tasks_dir, split),
+            partial(train, recipe),
+            serves_any_labels=getattr(method_module(recipe.method), "ANY_SCALE", False),
+        )
+    if isinstance(given, type) or not isinstance(given, Estimator):
+        raise UsageError(f"{given!r} is neither a recipe nor an estimator, which has `fit` and `predict`.")
+    if how.get("model") or how.get("settings"):
+        raise UsageError("An estimator has parameters of its own; leave out `model` and `settings`.")
+
+    def plan_estimator(task: Task) -> AnyJob:
+        job = Job(get_task(how.get("train_task") or task, tasks_dir), BaseSettings(), seed=how.get("seed", 0))
+        return with_documents(job, task, how, split)
+
+    recipe = Recipe(format=format_of(Recipe), name=estimator.estimator_name(given), method=estimator.METHOD)
+    return _System(recipe, plan_estimator, partial(estimator.fit, given))
+
+
+def _tasks(recipe: Recipe, tasks: Tasks, tasks_dir: TasksDir) -> list[Task]:
+    named = [tasks] if isinstance(tasks, str | Task) else tasks
+    chosen = [get_task(task, tasks_dir) for task in named] or [t for t in embedded_tasks() if t.kind == recipe.kind]
+    if not chosen:
+        raise UsageError(f"Name a task for {recipe.name} with --task; `evalkit task list` shows them.")
+    by_name: dict[str, Task] = {}
+    for task in chosen:
+        if by_name.setdefault(task.name, task) != task:
+            raise UsageError(f"A run is for one version of {task.name}; run the versions one at a time.")
+    return list(by_name.values())
 
 
 def _predict(model: Model, task: Task, documents: Sequence[Document]) -> list[Prediction]:
@@ -157,19 +193,11 @@ def _predict(model: Model, task: Task, documents: Sequence[Document]) -> list[Pr
     return predictions
 
 
-def _tasks(recipe: Recipe, tasks: Sequence[str | Task], tasks_dir: TasksDir) -> list[Task]:
-    chosen = [get_task(task, tasks_dir) for task in tasks] or [t for t in embedded_tasks() if t.kind == recipe.kind]
-    if not chosen:
-        raise UsageError(f"Name a task for {recipe.name} with --task; `evalkit task list` shows them.")
-    by_name: dict[str, Task] = {}
-    for task in chosen:
-        if by_name.setdefault(task.name, task) != task:
-            raise UsageError(f"A run is for one version of {task.name}; run the versions one at a time.")
-    return list(by_name.values())
-
-
-def _training_key(recipe: Recipe, job: Job) -> tuple[object, ...]:
-    """Equal for jobs that would train the same model. A model of years serves any task's labels."""
-    labels = None if getattr(method_module(recipe.method), "ANY_SCALE", False) else job.task.scale
-    texts = (tuple((d.id, d.years) for d in documents) for documents in (job.train, job.unlabelled))
-    return job.task.folder, job.task.language, job.model, labels, *texts
+def _gold_seen(documents: Sequence[Document]) -> str | None:
+    """What the training documents are labelled with."""
+    seen = {
+        "periods": any(document.earliest is not None for document in documents),
+        "years": any(document.year is not None for document in documents),
+        "spans": any(document.answers is not None for document in documents),
+    }
+    return " and ".join(name for name, is_seen in seen.items() if is_seen) or None

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from evalkit.baselines.method import Job, Model, checked_settings, method_module
+from evalkit.baselines.estimator import METHOD
+from evalkit.baselines.method import AnyJob, Job, Model, checked_settings, method_module
 from evalkit.baselines.recipes import Recipe
 from evalkit.errors import EvalkitError, FileError, UsageError
 from evalkit.files.outputs import check_folder, output_folder, written_files
@@ -34,16 +35,16 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
-    if not hasattr(method_module(recipe.method), "load"):
+    if recipe.method == METHOD or not hasattr(method_module(recipe.method), "load"):
         raise UsageError(
-            f"{recipe.name} is a reference for scores only; ordinal-dater and qa-one-pass make models to use."
+            f"{recipe.name} is a reference for scores only; ordinal-dater, qa-crf and qa-one-pass make models to use."
         )
     if models > 1:
         raise UsageError("These tasks need different models, and --save keeps one; run them one at a time.")
     check_folder(folder, "model", names=written_files(folder))
 
 
-def save_model(model: Model, task: Task, run: RunInfo, folder: Path) -> None:
+def save_model(model: Model, job: AnyJob, run: RunInfo, folder: Path) -> None:
     from safetensors import SafetensorError
 
     with output_folder(folder, "model") as draft:
@@ -54,7 +55,7 @@ def save_model(model: Model, task: Task, run: RunInfo, folder: Path) -> None:
             if isinstance(error, SafetensorError) or type(error) is Exception:
                 raise OSError(str(error)) from None
             raise
-        write_stored(draft / MANIFEST, Manifest(format_of(Manifest), run, task.name, task.corpus))
+        write_stored(draft / MANIFEST, Manifest(format_of(Manifest), run, job.task.name, job.task.corpus))
 
 
 def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, RunInfo]:

@@ -1,8 +1,10 @@
 """Results and comparisons as a table, JSON, Markdown, LaTeX or CSV."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from evalkit.errors import UsageError, unknown
 from evalkit.files.render import Cell, markdown_text, render
 from evalkit.files.stored import json_bytes
 from evalkit.kinds.registry import BUILT_IN, get_kind
@@ -18,9 +20,34 @@ SUMMARY = {name: kind.summary for name, kind in BUILT_IN.items()}
 
 
 def report(
-    results: Sequence[Result], format: str = "table", *, by: Collection[str] = (), confusion: bool = False
+    scored: "Result | Comparison | Sequence[Result] | Sequence[Comparison]",
+    format: str = "table",
+    *,
+    by: Collection[str] | str = (),
+    confusion: bool = False,
+    items: bool = False,
 ) -> str:
-    """`by` and `confusion` add those tables. JSON always has all that the results hold."""
+    """Render what `score` or `compare` returns. JSON always has all that it holds.
+
+    `by` and `confusion` add those tables to results. `items` lists where two compared runs differ.
+    """
+    if format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    given = list(scored) if isinstance(scored, Sequence) else [scored]
+    results = [one for one in given if isinstance(one, Result)]
+    if len(results) == len(given):
+        return _report_results(results, format, [by] if isinstance(by, str) else by, confusion)
+    from evalkit.scoring.compare import Comparison
+
+    comparisons = [one for one in given if isinstance(one, Comparison)]
+    if len(comparisons) < len(given):
+        raise UsageError("`report` takes what `score` returns, or what `compare` does.")
+    return report_comparisons(comparisons, format, items=items)
+
+
+def _report_results(results: Sequence[Result], format: str, by: Collection[str], confusion: bool) -> str:
+    if absent := [name for name in by for result in results if name not in result.breakdowns]:
+        raise UsageError(f"The results have no breakdown by {absent[0]}; give `score` the same `by`.")
     if format == "json":
         return json_bytes(results).decode()
     if format == "csv":
@@ -46,7 +73,7 @@ def summary(results: Sequence[Result], format: str = "table") -> str:
         rows = [
             [
                 r.task,
-                _marked(r),
+                _marked(r.run, marks(r.info)),
                 figure(primary, r.value),
                 interval_text(primary, r.intervals.get(primary)),
                 *(figure(n, r.metrics[n]) for n in others),
@@ -65,8 +92,10 @@ def range_text(bounds: tuple[int, int]) -> str:
     return f"{bounds[0]}-{bounds[1]}"
 
 
-def _marked(result: Result) -> str:
-    return f"{result.run} (transductive)" if result.info and result.info.transductive else result.run
+def _marked(run: str, run_marks: list[str]) -> str:
+    """A run's name, with the marks that make it unlike the others in a table."""
+    shown = [mark for mark in run_marks if not mark.startswith("trained on")]
+    return f"{run} ({', '.join(shown)})" if shown else run
 
 
 def _caption(text: str, format: str) -> str:
@@ -146,43 +175,37 @@ def _csv(results: Sequence[Result], by: Collection[str], confusion: bool) -> str
 
 
 def report_comparisons(comparisons: Sequence["Comparison"], format: str = "table", *, items: bool = False) -> str:
-    """In JSON, one task gives an object and several give a list. `items` lists where two runs differ."""
+    """In JSON, one task gives an object and several give a list."""
     if format == "json":
         return json_bytes(comparisons[0] if len(comparisons) == 1 else comparisons).decode()
-    differences: list[list[Cell]] = [
-        [c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or () if items
-    ]
-    listed = render(["task", "id", "gold", "a", "b", "better"], differences, format) if items else ""
     if format == "csv":
-        pairs: list[list[Cell]] = [
-            [c.task, c.metric, p.a, p.b, p.difference, p.p_value] for c in comparisons for p in c.pairs
-        ]
-        return listed or render(["task", "metric", "a", "b", "difference", "p_value"], pairs, format)
-    parts = []
-    for c in comparisons:
-        standings: list[list[Cell]] = [
-            [
-                s.rank,
-                range_text(s.rank_range),
-                s.run + " (transductive)" * ("transductive" in s.marks),
-                figure(c.metric, s.value),
-                interval_text(c.metric, s.interval),
-            ]
-            for s in c.runs
-        ]
-        parts.append(
-            _caption(c.task, format) + render(["rank", "range", "run", c.metric, "95% interval"], standings, format)
-        )
-        parts.append(
-            render(
-                ["a", "b", "a - b", "p (corrected)"],
-                [[p.a, p.b, figure(c.metric, p.difference), f"{p.p_value:.4f}"] for p in c.pairs],
-                format,
-            )
-        )
-        if c.differences is not None and format == "table":
-            a, b = (sum(d.better == side for d in c.differences) for side in "ab")
-            parts.append(
-                _folded(f"The runs differ on {len(c.differences):,} items: a is nearer the gold on {a:,}, b on {b:,}.")
-            )
-    return "\n".join([*parts, listed] if listed else parts)
+        return _differences(comparisons, format) if items else _pairs_csv(comparisons)
+    parts = [part for comparison in comparisons for part in _comparison(comparison, format)]
+    if items:
+        parts.append(_differences(comparisons, format))
+    return "\n".join(parts)
+
+
+def _differences(comparisons: Sequence["Comparison"], format: str) -> str:
+    rows = [[c.task, d.id, d.gold, d.a, d.b, d.better] for c in comparisons for d in c.differences or ()]
+    return render(["task", "id", "gold", "a", "b", "better"], rows, format)
+
+
+def _pairs_csv(comparisons: Sequence["Comparison"]) -> str:
+    rows = [(c.task, c.metric, p.a, p.b, p.difference, p.p_value) for c in comparisons for p in c.pairs]
+    return render(["task", "metric", "a", "b", "difference", "p_value"], rows, "csv")
+
+
+def _comparison(comparison: "Comparison", format: str) -> Iterator[str]:
+    metric = comparison.metric
+    places: list[list[Cell]] = []
+    for run in comparison.runs:
+        score = [figure(metric, run.value), interval_text(metric, run.interval)]
+        places.append([run.rank, range_text(run.rank_range), _marked(run.run, run.marks), *score])
+    yield _caption(comparison.task, format) + render(["rank", "range", "run", metric, "95% interval"], places, format)
+    pairs = [[pair.a, pair.b, figure(metric, pair.difference), f"{pair.p_value:.4f}"] for pair in comparison.pairs]
+    yield render(["a", "b", "a - b", "p (corrected)"], pairs, format)
+    if comparison.differences is not None and format == "table":
+        better = Counter(difference.better for difference in comparison.differences)
+        nearer = f"a is nearer the gold on {better['a']:,}, b on {better['b']:,}"
+        yield _folded(f"The runs differ on {len(comparison.differences):,} items: {nearer}.")

@@ -55,6 +55,8 @@ def marks(info: RunInfo | None) -> list[str]:
     if info is None:
         return []
     found = ["transductive"] if info.transductive else []
+    if info.saw_gold:
+        found.append("saw the gold")
     if info.train_labels not in (None, "spans"):
         found.append(f"trained on {info.train_labels}")
     if info.added_documents:

@@ -4,17 +4,21 @@ import os
 import re
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Union
 
-from evalkit.errors import Fault, FileError, quoted
+from evalkit.errors import Fault, FileError, UsageError, quoted, some
+from evalkit.files.json_records import Record
 from evalkit.files.records import InMemory, Records, file_records, first_key, memory_records
 from evalkit.files.source import RECORD_SUFFIX, PathLike, Source, folder_files, read_source
 from evalkit.files.stored import read_stored
 from evalkit.files.tables import HEADER_WITHIN, Row, cell_text, key_of
 from evalkit.notices import notify
-from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, RunRecord, Submission
+from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, RunRecord, Submission, plain_value
 
-RunLike = PathLike | Submission | InMemory
+if TYPE_CHECKING:
+    from pandas import Series
+
+RunLike = Union[PathLike, Submission, InMemory, "Series"]
 
 SUFFIXES = (".jsonl", ".json", ".tsv", ".csv", ".xlsx", ".gz", ".zip")
 ID_KEYS = ("id", "qid", "question_id", "doc_id", "document_id", "file", "filename", "file_name", "document", "doc")
@@ -56,15 +60,29 @@ def run_digest(data: bytes) -> str:
 
 
 def read_submission(run: RunLike, *, encoding: str = "utf-8") -> Submission:
-    """A run from a path (`-` is standard input), records, a DataFrame or an `{id: prediction}` mapping."""
+    """A run from a path (`-` is standard input), records, a DataFrame, a Series or an `{id: prediction}` mapping."""
     if isinstance(run, Submission):
         return run
     if isinstance(run, str | os.PathLike):
         stored = read_source(run)
         return parse_submission(stored.unpacked(), encoding, run_info(stored))
     faults: list[Fault] = []
-    predictions = _predictions("<records>", memory_records(run, "prediction"), faults)
+    predictions = _predictions("<records>", memory_records(_series_as_frame(run), "prediction"), faults)
+    for prediction in predictions:
+        prediction.value = plain_value(prediction.value)
     return Submission("<records>", predictions, None, tuple(faults))
+
+
+def _series_as_frame(run: "InMemory | Series") -> InMemory:
+    """A Series has its ids in its index."""
+    if not hasattr(run, "to_frame"):
+        return run
+    if type(run.index).__name__ == "RangeIndex":
+        raise UsageError('The Series is numbered, and has no ids; make it as Series(predictions, index=frame["id"]).')
+    if run.index.has_duplicates:
+        repeated = list(run.index[run.index.duplicated()].unique())
+        raise FileError.at("<series>", None, f"{len(repeated):,} ids stand twice in its index ({some(repeated)}); keep one")
+    return run.rename_axis("id").to_frame("prediction")
 
 
 def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | None = None) -> Submission:
@@ -140,7 +158,7 @@ def _predictions(name: str, records: Records, faults: list[Fault]) -> list[Predi
     return predictions
 
 
-def _standard(record: dict) -> dict:
+def _standard(record: Record) -> Record:
     """A record with its id and prediction under those names."""
     record = {key_of(key): value for key, value in record.items()}
     key = record.get(first_key(record, ID_KEYS) or "")

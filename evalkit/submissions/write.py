@@ -1,13 +1,13 @@
 """Writing a run as JSON Lines, with the record of how it was made beside it."""
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from evalkit.files.source import PathLike
-from evalkit.files.stored import FORMAT, write_stored
-from evalkit.files.write import write_file
+from evalkit.files.outputs import check_output, write_output
+from evalkit.files.stored import format_of, json_bytes
+from evalkit.files.write import is_stream
 from evalkit.submissions.read import record_path, run_digest
 from evalkit.tasks.submission import ABSENT, Prediction, RunRecord, Submission
 
@@ -23,13 +23,17 @@ def write_submission(submission: Submission, path: PathLike, *, offsets_only: bo
         import gzip
 
         data = gzip.compress(data, mtime=0)
-    write_file(path, data)
-    if submission.info and Path(path).is_file():
-        write_stored(record_path(path), RunRecord(FORMAT, run_digest(data), submission.info))
+    has_record = bool(submission.info) and not is_stream(Path(path))
+    if has_record:
+        check_output(record_path(path))
+    write_output(path, data)
+    if has_record:
+        record = RunRecord(format_of(RunRecord), run_digest(data), submission.info or {})
+        write_output(record_path(path), json_bytes(record))
 
 
-def _line(prediction: Prediction, offsets_only: bool) -> dict[str, Any]:
-    line = {"task": prediction.task, "id": prediction.id} if prediction.task else {"id": prediction.id}
+def _line(prediction: Prediction, offsets_only: bool) -> dict[str, object]:
+    line: dict[str, object] = {"task": prediction.task, "id": prediction.id} if prediction.task else {"id": prediction.id}
     has_offsets = prediction.start is not None
     if prediction.value is not ABSENT and not (offsets_only and has_offsets):
         line["prediction"] = prediction.value

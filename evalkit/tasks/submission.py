@@ -25,6 +25,11 @@ class Prediction(msgspec.Struct, gc=False):
     line: int = 0
 
 
+def plain_value(value: object) -> object:
+    """A numpy number or array as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def as_number(value: object) -> float:
     """An offset or a probability as people write it; NaN for anything else."""
     if isinstance(value, bool) or not isinstance(value, str | float | int | SupportsFloat):

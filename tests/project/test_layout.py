@@ -17,7 +17,8 @@ from evalkit.tasks.registry import built_in_tasks
 
 FLOW = [
     "errors", "notices", "places", "plugins", "files", "tasks", "corpora", "metrics", "kinds", "baselines",
-    "submissions", "scoring", "authoring", "findings", "studies", "board", "bundles", "formats", "cli", "__main__",
+    "submissions", "scoring", "training", "authoring", "findings", "studies", "board", "bundles",
+    "formats", "cli", "__main__",
 ]  # fmt: skip
 
 

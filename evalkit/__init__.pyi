@@ -23,6 +23,7 @@ from .errors import UsageError as UsageError
 from .findings.apply import predict as predict
 from .scoring.compare import Comparison as Comparison
 from .scoring.compare import compare as compare
+from .scoring.mistakes_file import write_errors as write_errors
 from .scoring.report import report as report
 from .scoring.result import Result as Result
 from .scoring.score import Scorer as Scorer
@@ -44,9 +45,8 @@ from .tasks.document import Span as Span
 from .tasks.registry import get_task as get_task
 from .tasks.registry import list_tasks as list_tasks
 from .tasks.submission import Submission as Submission
-from .training.frames import load_frame as load_frame
 from .training.frames import folds as folds
+from .training.frames import load_frame as load_frame
 from .training.sklearn_scorer import sklearn_scorer as sklearn_scorer
-from .scoring.mistakes_file import write_errors as write_errors
 
 __version__: str

@@ -45,6 +45,10 @@ def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None, 
         if recipe.kind not in (None, one.kind):
             raise UsageError(f"{recipe.name} is for {recipe.kind} tasks, and {one.name} is a {one.kind} task.")
     job = bare_job(recipe, task, how, task.language if task.language == source.language else "other")
+    if how.get("unlabelled") is not None and not _reads_unlabelled(job):
+        raise UsageError(
+            f"{recipe.name} reads no unlabelled text here; give --set semi=..., or leave out --unlabelled."
+        )
     if not method_of(recipe.method).is_trained:
         if how.get("also") is not None:
             raise UsageError(f"{recipe.name} learns nothing; leave out --also.")

@@ -20,7 +20,7 @@ from evalkit.kinds.qa.extraction import Found as Found
 from evalkit.kinds.qa.extraction import as_prediction
 from evalkit.plugins import broken, load_plugin, plugin_names
 from evalkit.tasks.definition import Task
-from evalkit.tasks.document import Document, question_id
+from evalkit.tasks.document import Document
 from evalkit.tasks.submission import Prediction, SettingsTable
 
 

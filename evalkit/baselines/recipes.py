@@ -7,12 +7,12 @@ import msgspec
 
 from evalkit.baselines.method import method_module
 from evalkit.errors import UsageError, unknown
-from evalkit.files.stored import format_of, read_stored
 from evalkit.files.source import PathLike
+from evalkit.files.stored import format_of, read_stored
 from evalkit.notices import notify
+from evalkit.places import bundled
 from evalkit.plugins import PluginError, plugin_names
 from evalkit.tasks.submission import SettingsTable
-from evalkit.places import bundled
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):

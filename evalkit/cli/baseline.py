@@ -1,12 +1,15 @@
 """evalkit baseline ..."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from evalkit.cli import options
 from evalkit.cli.options import Group, show, tell
+
+if TYPE_CHECKING:
+    from evalkit.baselines.job import Training
 
 _training = options.together(
     options.model,
@@ -41,10 +44,10 @@ def list_(format: str) -> None:
 
     Example: evalkit baseline list
     """
-    from evalkit.baselines.method import METHODS
+    from evalkit.baselines.method import method_of
     from evalkit.baselines.recipes import list_recipes
 
-    rows = [[r.name, r.kind, "neural" if METHODS[r.method].is_neural else "", r.description] for r in list_recipes()]
+    rows = [[r.name, r.kind, "neural" if method_of(r.method).is_neural else "", r.description] for r in list_recipes()]
     show(["recipe", "kind", "extra", "description"], sorted(rows, key=lambda row: str(row[1])), format)
 
 
@@ -63,44 +66,57 @@ def list_(format: str) -> None:
     "--train-task", shell_complete=options.complete_tasks, help="Train on this task, as in cross-lingual training."
 )
 @click.option(
-    "--unlabelled", type=click.Path(), help="Texts for --set semi=...  [default: what --train-size leaves out]"
+    "--unlabelled",
+    "unlabelled_file",
+    type=click.Path(),
+    help="Texts for --set semi=...  [default: what --train-size leaves out]",
 )
+@click.option("--also", type=click.Path(), help="Your own labelled documents, to add to the training set.")
 @click.option("--offsets-only", is_flag=True, help="Write spans as offsets, so that the run holds no corpus text.")
 @_training
-def run(recipe: str | None, output: str | None, offsets_only: bool, unlabelled: str | None, **arguments: Any) -> None:
+def run(
+    recipe: str | None,
+    tasks: tuple[str, ...],
+    split: str,
+    output: str | None,
+    save: str | None,
+    unlabelled_file: str | None,
+    offsets_only: bool,
+    tasks_dir: tuple[str, ...],
+    **training: "Unpack[Training]",
+) -> None:
     """Make a run with a recipe, or a recipe file. Without one, run the quick recipes.
 
     Example: evalkit baseline run tfidf-lr --task dadoeval-1a -o run.jsonl
     """
     from evalkit.baselines.run import is_main_process, run_baseline, run_quick
     from evalkit.corpora.user_files import read_documents
-    from evalkit.files.write import check_not_input
+    from evalkit.files.outputs import check_output
     from evalkit.submissions.write import encode_submission, write_submission
 
-    is_folder = output is None or Path(output).is_dir() or not recipe
     if not recipe and output and (output == "-" or Path(output).suffix):
         raise click.UsageError("Name a recipe to write one file, or give -o a folder for the quick recipes' runs.")
-    check_not_input(output, [unlabelled, recipe])
-    arguments["unlabelled"] = read_documents(unlabelled) if unlabelled else None
+    file = output if recipe and output and not Path(output).is_dir() else None
+    check_output(file, [unlabelled_file, recipe])
+    if unlabelled_file:
+        training["unlabelled"] = read_documents(unlabelled_file)
+    if recipe:
+        runs = iter([run_baseline(recipe, tasks, split=split, save=save, tasks_dir=tasks_dir, **training)])
+    else:
+        runs = run_quick(tasks, split=split, save=save, tasks_dir=tasks_dir, **training)
     paths = []
-    for made in [run_baseline(recipe, **arguments)] if recipe else run_quick(**arguments):
+    for made in runs:
         if not is_main_process():
             continue
-        if output == "-":
+        if file == "-":
             click.echo(encode_submission(made, offsets_only=offsets_only), nl=False)
             continue
-        paths.append(
-            _free_path(Path(output or "runs"), [made.name, *arguments["tasks"][:1]])
-            if is_folder
-            else Path(output or "")
-        )
-        write_submission(made, paths[-1], offsets_only=offsets_only)
-        tell(f"Wrote {paths[-1]}: {len(made.predictions):,} predictions for {', '.join(made.info or ())}.")
+        path = file or _free_path(Path(output or "runs"), [made.name, *tasks[:1]])
+        write_submission(made, path, offsets_only=offsets_only)
+        tell(f"Wrote {path}: {len(made.predictions):,} predictions for {', '.join(made.info or ())}.")
+        paths.append(str(path))
     if paths and output is None:
-        tell(
-            f"Score with: evalkit score {' '.join(map(str, paths))}"
-            + f" --split {arguments['split']}" * (arguments["split"] != "test")
-        )
+        tell(f"Score with: evalkit score {' '.join(paths)}" + ("" if split == "test" else f" --split {split}"))
 
 
 def _free_path(folder: Path, words: list[str]) -> Path:
@@ -135,9 +151,9 @@ def predict(saved: str, outputs: tuple[str, ...], **arguments: Any) -> None:
 
     Example: evalkit baseline predict dater my-letters/ -o dates.xlsx -o dates.html
     """
-    from evalkit.findings.apply import predict
     from evalkit.files.write import check_not_input
     from evalkit.files.write_table import TABLE_SUFFIXES, check_suffix
+    from evalkit.findings.apply import predict
 
     for output in outputs:
         check_suffix(output, (*TABLE_SUFFIXES, ".html"))
@@ -169,16 +185,17 @@ def tune(output: str | None, **arguments: Any) -> None:
     """
     import msgspec
 
-    from evalkit.files.write import write_file
+    from evalkit.files.outputs import check_output, write_output
     from evalkit.files.write_table import check_suffix
     from evalkit.scoring.result import figure
     from evalkit.studies.tune import tune
 
     if output:
         check_suffix(output, [".toml"])
+        check_output(output, [arguments["recipe"]])
     found = tune(**arguments)
     content = msgspec.toml.encode(found.recipe)
-    write_file(output, content) if output else click.echo(content, nl=False)
+    write_output(output, content) if output else click.echo(content, nl=False)
     tell(
         f"Cross-validated {found.metric}: {figure(found.metric, found.best)}; "
         f"as it stood, {figure(found.metric, found.before)}."

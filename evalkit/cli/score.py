@@ -1,13 +1,19 @@
 """evalkit score, validate and compare."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from evalkit.cli import options
 from evalkit.cli.options import Command, tell
+
+if TYPE_CHECKING:
+    from evalkit.files.source import PathLike
+    from evalkit.scoring.result import Result
+    from evalkit.scoring.score import Reading, Scorer, ScorerOptions
 
 _task = options.task_option(help="The task, where the run does not name it.")
 _gold = click.option(
@@ -38,6 +44,13 @@ _gold = click.option(
     type=click.Path(dir_okay=False),
     help="Write here: in --format if given, else SQuAD's flat JSON.",
 )
+@click.option(
+    "--errors",
+    "errors_file",
+    type=click.Path(dir_okay=False),
+    help="Write each item that is not wholly right, the worst first, as .csv, .xlsx, .jsonl or .html.",
+)
+@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="Add a plug-in's metric; repeat it.")
 @click.option("--resamples", type=click.IntRange(100, 100_000), default=1000, help="For the intervals.")
 @options.seed
 @options.encoding
@@ -45,7 +58,9 @@ _gold = click.option(
 @click.pass_context
 def score(
     context: click.Context,
+    /,
     files: tuple[str, ...],
+    task: str | None,
     system_file: str | None,
     by: tuple[str, ...],
     confusion: bool,
@@ -54,45 +69,76 @@ def score(
     na_probs: str | None,
     na_prob_thresh: float | None,
     out_file: str | None,
-    **scorer_options: Any,
+    errors_file: str | None,
+    **scorer_options: "Unpack[ScorerOptions]",
 ) -> None:
     """Score runs. FILES are runs or folders of them; - is standard input.
 
-    Example: evalkit score run.jsonl --by length
+    Example: evalkit score run.jsonl --by length --errors errors.html
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a score's products are too small for threads to pay
     from evalkit.errors import FileError
-    from evalkit.files.stored import json_bytes
-    from evalkit.files.write import check_not_input, write_file
     from evalkit.scoring.report import report
     from evalkit.scoring.score import Scorer
 
-    runs = _runs(files) + [
-        run
-        for run in _runs([system_file] if system_file else [])
-        if run == system_file or Path(run).suffix in (".tsv", "")
-    ]
+    runs = _runs(files) + _official_runs(system_file)
     if not runs:
         raise click.UsageError("Name a run to score.")
-    check_not_input(out_file, [*runs, scorer_options["gold"], na_probs])
-    scorer, results, failed = Scorer(**scorer_options), [], False
+    if errors_file and len(runs) > 1:
+        raise click.UsageError("--errors takes one run.")
+    _check_outputs(out_file, errors_file, [*runs, scorer_options.get("gold"), na_probs])
+    scorer = Scorer(task, **scorer_options)
+    reading: Reading = {"allow_missing": allow_missing, "na_probs": na_probs, "na_prob_thresh": na_prob_thresh}
+    results: list[Result] = []
+    failed = False
     for run in runs:
         try:
-            results += scorer.score(
-                run, by=by, allow_missing=allow_missing, na_probs=na_probs, na_prob_thresh=na_prob_thresh
-            )
+            if errors_file:
+                results += _score_with_errors(scorer, run, errors_file, by, reading)
+            else:
+                results += scorer.score(run, by=by, **reading)
         except FileError as error:
             tell(error)
             failed = True
     tell(*dict.fromkeys(notice for result in results for notice in result.notices))
     if results:
         text = report(results, format, by=by, confusion=confusion)
-        if out_file and context.get_parameter_source("format") == click.core.ParameterSource.DEFAULT:
-            write_file(out_file, json_bytes(results[0].metrics if len(results) == 1 else results))
-        elif out_file:
-            write_file(out_file, text)
+        if out_file:
+            is_format_given = context.get_parameter_source("format") != click.core.ParameterSource.DEFAULT
+            _write_scores(out_file, results, text if is_format_given else None)
         click.echo(text, nl=False)
     context.exit(int(failed))
+
+
+def _check_outputs(out_file: str | None, errors_file: str | None, inputs: "list[PathLike | None]") -> None:
+    if out_file:
+        from evalkit.files.outputs import check_output
+
+        check_output(out_file, inputs)
+    if errors_file:
+        from evalkit.scoring.mistakes_file import check_errors_file
+
+        check_errors_file(errors_file, [*inputs, out_file])
+
+
+def _score_with_errors(scorer: "Scorer", run: str, path: str, by: Sequence[str], reading: "Reading") -> "list[Result]":
+    from evalkit.scoring.mistakes_file import write_errors
+    from evalkit.submissions.read import read_submission
+
+    submission = read_submission(run, encoding=scorer.encoding)  # once, since it may be standard input
+    results = scorer.score(submission, by=by, **reading)
+    mistakes = scorer.errors(submission, **reading)
+    write_errors(mistakes, path)
+    tell(f"Wrote {path}: {len(mistakes):,} items are not wholly right.")
+    return results
+
+
+def _write_scores(path: str, results: "list[Result]", text: str | None) -> None:
+    """Without `text`, one result is written as SQuAD's script writes it."""
+    from evalkit.files.outputs import write_output
+    from evalkit.files.stored import json_bytes
+
+    write_output(path, text or json_bytes(results[0].metrics if len(results) == 1 else results))
 
 
 @click.command(cls=Command)
@@ -102,7 +148,15 @@ def score(
 @options.encoding
 @options.tasks_dir
 @click.pass_context
-def validate(context: click.Context, files: tuple[str, ...], **arguments: Any) -> None:
+def validate(
+    context: click.Context,
+    /,
+    files: tuple[str, ...],
+    task: str | None,
+    split: str,
+    encoding: str,
+    tasks_dir: tuple[str, ...],
+) -> None:
     """List every fault of a run, with its line and its fix. No gold is needed.
 
     Example: evalkit validate run.jsonl
@@ -111,7 +165,7 @@ def validate(context: click.Context, files: tuple[str, ...], **arguments: Any) -
 
     failed = False
     for run in _runs(files):
-        validation = validate(run, **arguments)
+        validation = validate(run, task, split=split, encoding=encoding, tasks_dir=tasks_dir)
         tell(*(notice for matched in validation.matches for notice in matched.notices), *validation.faults)
         for matched in validation.matches if validation.is_valid else ():
             click.echo(
@@ -134,23 +188,37 @@ def validate(context: click.Context, files: tuple[str, ...], **arguments: Any) -
 @options.seed
 @options.encoding
 @options.tasks_dir
-def compare(files: tuple[str, ...], items: bool, format: str, **arguments: Any) -> None:
+def compare(
+    files: tuple[str, ...],
+    task: str | None,
+    metric: str | None,
+    items: bool,
+    format: str,
+    permutations: int,
+    **scorer_options: "Unpack[ScorerOptions]",
+) -> None:
     """Test which differences between runs are significant, and give each run's range of ranks.
 
     Example: evalkit compare first.jsonl second.jsonl --items
     """
     from evalkit.scoring.compare import compare
-    from evalkit.scoring.report import report_comparisons
+    from evalkit.scoring.report import report
 
     runs = _runs(files)
     if items and len(runs) != 2:
         raise click.UsageError("--items takes exactly two runs.")
-    comparisons = compare(runs, **arguments)
+    comparisons = compare(runs, task, metric=metric, permutations=permutations, **scorer_options)
     tell(*(notice for comparison in comparisons for notice in comparison.notices))
-    click.echo(report_comparisons(comparisons, format, items=items), nl=False)
+    click.echo(report(comparisons, format, items=items), nl=False)
 
 
-def _runs(paths: Any) -> list[str]:
+def _official_runs(system_file: str | None) -> list[str]:
+    """Of a folder, DaDoEval's scorer reads the .tsv files alone."""
+    runs = _runs([system_file] if system_file else [])
+    return [run for run in runs if run == system_file or Path(run).suffix in (".tsv", "")]
+
+
+def _runs(paths: Sequence[str]) -> list[str]:
     from evalkit.submissions.read import run_files
 
     return [str(run) for path in paths for run in (run_files(Path(path)) if Path(path).is_dir() else [path])]

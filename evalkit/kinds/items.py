@@ -101,6 +101,14 @@ class Items(ABC, Generic[Gold, Value, Outcomes]):
         """The kind's own, which every result has."""
         return {}
 
+    def site_breakdowns(self, outcomes: Outcomes, is_gold_hidden: bool) -> dict[str, Breakdown]:
+        """Those that a board adds. While the gold is hidden, no item's gold may follow from them."""
+        return {}
+
+    def open_bins(self) -> tuple[str, list[str], Array] | None:
+        """Bins that anyone can tell from the inputs: what they go by, their names, and each item's bin."""
+        return None
+
     def confusion(self, outcomes: Outcomes) -> Confusion | None:
         return None
 

@@ -81,7 +81,9 @@ def _series_as_frame(run: "InMemory | Series") -> InMemory:
         raise UsageError('The Series is numbered, and has no ids; make it as Series(predictions, index=frame["id"]).')
     if run.index.has_duplicates:
         repeated = list(run.index[run.index.duplicated()].unique())
-        raise FileError.at("<series>", None, f"{len(repeated):,} ids stand twice in its index ({some(repeated)}); keep one")
+        raise FileError.at(
+            "<series>", None, f"{len(repeated):,} ids stand twice in its index ({some(repeated)}); keep one"
+        )
     return run.rename_axis("id").to_frame("prediction")
 
 

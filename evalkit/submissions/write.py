@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from evalkit.files.source import PathLike
 from evalkit.files.outputs import check_output, write_output
+from evalkit.files.source import PathLike
 from evalkit.files.stored import format_of, json_bytes
 from evalkit.files.write import is_stream
 from evalkit.submissions.read import record_path, run_digest
@@ -33,7 +33,9 @@ def write_submission(submission: Submission, path: PathLike, *, offsets_only: bo
 
 
 def _line(prediction: Prediction, offsets_only: bool) -> dict[str, object]:
-    line: dict[str, object] = {"task": prediction.task, "id": prediction.id} if prediction.task else {"id": prediction.id}
+    line: dict[str, object] = (
+        {"task": prediction.task, "id": prediction.id} if prediction.task else {"id": prediction.id}
+    )
     has_offsets = prediction.start is not None
     if prediction.value is not ABSENT and not (offsets_only and has_offsets):
         line["prediction"] = prediction.value

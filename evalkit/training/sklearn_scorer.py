@@ -32,7 +32,9 @@ class TaskScorer:
     def __call__(self, estimator: Predictor, inputs: object, labels: Sequence[object]) -> float:
         kind = kind_of(self.task)
         documents = self._gold(inputs, list(labels))
-        predictions = [Prediction(str(n), plain_value(one), line=n + 1) for n, one in enumerate(estimator.predict(inputs))]
+        predictions = [
+            Prediction(str(n), plain_value(one), line=n + 1) for n, one in enumerate(estimator.predict(inputs))
+        ]
         try:
             matched = match_documents(predictions, self.task, documents, "a fold")
         except FileError as error:

@@ -16,6 +16,7 @@ from evalkit.kinds.dating.metrics import (
     dating_outcomes,
     with_shared_columns,
 )
+from evalkit.kinds.dating.periods import by_period
 from evalkit.kinds.items import Confusion, Items, Refused, Verdict
 from evalkit.metrics.breakdown import Breakdown, by_bin
 from evalkit.tasks.scale import Scale
@@ -102,6 +103,10 @@ class DatingItems(Items[tuple[int, int], int, DatingOutcomes]):
                 scores = {"predicted": int(predicted[n]), "precision": precision[n], "recall": recall[n], "f1": f1[n]}
                 classes[label] = errors.get(label, {"n": 0, "date_error": None}) | scores
         return {"class": classes}
+
+    def site_breakdowns(self, outcomes: DatingOutcomes, is_gold_hidden: bool) -> dict[str, Breakdown]:
+        periods = by_period(self.scale, outcomes, is_gold_hidden)
+        return {"period": periods} if periods else {}
 
     def confusion(self, outcomes: DatingOutcomes) -> Confusion:
         given = outcomes.is_given

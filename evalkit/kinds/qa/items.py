@@ -71,6 +71,9 @@ class QaItems(Items[tuple[str, ...], Predicted, QaOutcomes]):
         metrics = {name: QA_METRICS[name] for name in self.breakdown_metrics()}
         return {"attribute": by_bin(metrics, outcomes, list(self.task.questions), self._attribute_numbers)}
 
+    def open_bins(self) -> tuple[str, list[str], Array] | None:
+        return ("attribute", list(self.task.questions), self._attribute_numbers) if self.task else None
+
     @cached_property
     def _attribute_numbers(self) -> Array:
         return numbered(self.attributes, list(self.task.questions) if self.task else [])

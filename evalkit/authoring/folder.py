@@ -1,5 +1,6 @@
-"""Writing a task's folder: its splits with their digests, its definition, schema and card."""
+"""Writing a task's folder: its splits with their digests, its definition, schemas and card."""
 
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,15 +15,20 @@ from evalkit.tasks.document import encode_documents
 
 
 def write_folder(
-    folder: Path, corpus: Corpus, parts: Splits, card: str, tasks: dict[str, TaskDefinition] | None = None
+    folder: Path,
+    corpus: Corpus,
+    parts: Splits,
+    card: str,
+    tasks: dict[str, TaskDefinition] | None = None,
+    absent: Mapping[str, Part] | None = None,
 ) -> None:
-    """`tasks` stand in place of the corpus's own."""
+    """`tasks` stand in place of the corpus's own. The `absent` parts are declared, and have no file."""
     digests = {}
     for name, documents in parts.items():
         data = encode_documents(documents)
         write_file(folder / "splits" / f"{name}.jsonl", data)
         digests[name] = Part(len(documents), sha256(data).hexdigest())
-    corpus = msgspec.structs.replace(corpus, parts=digests, tasks=tasks or corpus.tasks)
+    corpus = msgspec.structs.replace(corpus, parts=digests | dict(absent or {}), tasks=tasks or corpus.tasks)
     write_stored(folder / DEFINITION, corpus)
     write_file(folder / CARD, card)
     for name, definition in corpus.tasks.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from evalkit.corpora.views import seen_by
 from evalkit.errors import DataError, FileError
 from evalkit.files.source import Source, read_source
 from evalkit.files.write import write_file
@@ -21,7 +22,7 @@ _DECODER = msgspec.json.Decoder(Document)
 def load_split(task: str | Task, split: str = "test", *, tasks_dir: TasksDir = None) -> list[Document]:
     """A split's documents, with whatever gold this copy of the task has. Data is fetched on first use."""
     task = get_task(task, tasks_dir)
-    return load_part(task, task.part(split))
+    return seen_by(task, load_part(task, task.part(split)))
 
 
 def load_part(task: Task, part: str) -> list[Document]:

@@ -54,6 +54,18 @@ class Authoring(ABC):
         """What `task check` finds in the gold."""
         yield from ()
 
+    def clues(self, task: Task, document: Document) -> list[str]:
+        """The words that would tell a document's gold, if they stood in its id or in a column. None without gold."""
+        return [] if document.label is None else [document.label]
+
+    def rough_gold(self, task: Task, document: Document) -> str | None:
+        """One of a few classes, by which the gate sees that an id or a column follows the gold."""
+        return document.label
+
+    def tells(self, task: Task, hidden: Document, public: Document) -> bool:
+        """Whether the gold that another copy of the text is published with gives this task's away."""
+        return hidden.label is not None and hidden.label == public.label
+
     def legend(self, task: Task) -> tuple[list[str], list[list[str | int]]]:
         """The header and rows of the table of labels or questions that `task show` prints."""
         return ["label"], [[label] for label in task.definition.labels]

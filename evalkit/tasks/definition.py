@@ -1,6 +1,7 @@
 """The file `tasks.toml`, which defines a corpus and the tasks on it, and the `Task` that code works with."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,10 +10,13 @@ import msgspec
 
 from evalkit.errors import UsageError, unknown
 from evalkit.places import bundled
+from evalkit.tasks.document import GoldField
 from evalkit.tasks.scale import Scale
 
 DEFINITION = "tasks.toml"
 CARD = "README.md"
+TEACHING = ("train", "dev")  # the splits whose gold participants get
+UNLABELLED = "unlabelled"  # the split of the documents that have no gold yet
 
 Normaliser = Literal["squad", "historical"]
 Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$", max_length=80)]
@@ -44,6 +48,8 @@ class TaskDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     number: int | None = None
     same_genre: str | None = None  # the task that this one is the cross-genre twin of
     shares: dict[str, float] | None = None  # how `data import` splits the data that users bring
+    gold: tuple[GoldField, ...] = ()  # what it reads of the gold that the corpus's tasks share; all, if this is empty
+    questions: dict[str, dict[str, str]] = {}  # its own, in place of the corpus's
 
     def __post_init__(self) -> None:
         if self.years and self.periods:
@@ -65,6 +71,8 @@ class Corpus(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     sources: dict[str, str] = {}
     questions: dict[str, dict[str, str]] = {}  # language -> attribute -> question
     aliases: dict[str, str] = {}  # other names of attributes in users' files
+    public: tuple[Name, ...] = ()  # the parts that are released with their gold, besides those for train and dev
+    public_columns: tuple[str, ...] = ()  # the metadata that is released
     parts: dict[Name, Part]
     tasks: dict[Name, TaskDefinition]
 
@@ -72,6 +80,14 @@ class Corpus(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         for name, task in self.tasks.items():
             if absent := set(task.splits.values()) - set(self.parts):
                 raise ValueError(f"{name} uses the part {min(absent)}, which is not under `parts`")
+
+    def is_public(self, part: str) -> bool:
+        """Whether a part is released with its gold. One that any task holds out is not, unless `public` names it."""
+        if part in self.public:
+            return True
+        uses = [split for task in self.tasks.values() for split, used in task.splits.items() if used == part]
+        held_out = [split for split in uses if split not in TEACHING and not split.startswith("train-")]
+        return not held_out and any(split in TEACHING for split in uses)
 
 
 @dataclass(frozen=True)
@@ -93,9 +109,9 @@ class Task:
 
     @property
     def questions(self) -> dict[str, str]:
-        return self.corpus.questions.get(self.language, {})
+        return self.definition.questions.get(self.language) or self.corpus.questions.get(self.language, {})
 
-    @property
+    @cached_property
     def scale(self) -> Scale | None:
         if self.definition.periods:
             return Scale.of_periods(self.definition.periods)
@@ -120,6 +136,10 @@ class Task:
         if split not in self.definition.splits:
             raise unknown(f"{self.name} split", split, self.definition.splits)
         return self.definition.splits[split]
+
+    def is_public(self, split: str) -> bool:
+        """Whether participants have the split's gold while a campaign runs. Anyone can fetch a built-in task's."""
+        return self.is_built_in or self.corpus.is_public(self.part(split))
 
     def siblings(self) -> list["Task"]:
         """Every task on the same corpus, this one included."""

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import Literal
 
 import msgspec
+
+GoldField = Literal["years", "answers", "label"]
 
 
 class Span(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):

@@ -8,7 +8,10 @@ from evalkit.errors import FileError, some
 from evalkit.kinds.authoring import Authoring, Flaw, Labelled, Request
 from evalkit.kinds.dating.labels import dated_documents
 from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document
 from evalkit.tasks.scale import Scale
+
+ROUGH_CLASSES = 5
 
 
 class DatingAuthoring(Authoring):
@@ -26,6 +29,24 @@ class DatingAuthoring(Authoring):
     def asks(self, task: Task) -> str:
         labels = task.dating_scale.labels
         return f"Date each document: {labels[0]} to {labels[-1]}."
+
+    def clues(self, task: Task, document: Document) -> list[str]:
+        if document.years is None:
+            return []
+        clues = [str(year) for year in document.years]
+        if (code := task.dating_scale.code_of_years(document.years)) is not None:
+            clues.append(str(task.dating_scale.label(code)))
+        return clues
+
+    def rough_gold(self, task: Task, document: Document) -> str | None:
+        """Neighbouring labels are joined, since a near miss is worth much in dating."""
+        scale = task.dating_scale
+        if document.years is None or (code := scale.code_of_years(document.years)) is None:
+            return None
+        return str(code * ROUGH_CLASSES // len(scale.labels))
+
+    def tells(self, task: Task, hidden: Document, public: Document) -> bool:
+        return hidden.years is not None and public.years is not None
 
     def legend(self, task: Task) -> tuple[list[str], list[list[str | int]]]:
         scale = task.dating_scale

@@ -33,6 +33,13 @@ class QaAuthoring(Authoring):
     def asks(self, task: Task) -> str:
         return f"Find in each document: {', '.join(task.questions)}."
 
+    def clues(self, task: Task, document: Document) -> list[str]:
+        return [span.text for spans in (document.answers or {}).values() for span in spans]
+
+    def tells(self, task: Task, hidden: Document, public: Document) -> bool:
+        """That an attribute has no answer is gold too."""
+        return not set(hidden.answers or ()).isdisjoint(public.answers or ())
+
     def legend(self, task: Task) -> tuple[list[str], list[list[str | int]]]:
         many = task.definition.many
         rows: list[list[str | int]] = [

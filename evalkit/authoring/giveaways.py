@@ -1,0 +1,54 @@
+"""Whether the values of an id or a column give gold away: by spelling it, or by following it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from math import sqrt
+
+from evalkit.tasks.document import hashed
+
+FEWEST = 3  # fewer hits than this beyond chance may be a coincidence
+AGREEMENT = 0.7  # Cohen's kappa between neighbours, from which a column stands in for the gold
+SHIFTS = 5  # how many wrong pairings measure chance
+
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_COMPACT_DATE = re.compile(r"(?<!\d)(\d{4})(?:0\d|1[0-2])(?:[0-3]\d)?(?!\d)")
+
+
+def spelling_out(values: Sequence[str], clues: Sequence[Sequence[str]]) -> list[int]:
+    """The positions at which a value holds one of its document's clues, if that is so more often than by chance."""
+    phrases = [_phrase(value) + "".join(f"{year} " for year in _COMPACT_DATE.findall(value)) for value in values]
+    wanted = [[phrase for clue in own if (phrase := _phrase(clue)).strip()] for own in clues]
+
+    def hits(shift: int) -> list[int]:
+        return [n for n, phrase in enumerate(phrases) if any(clue in phrase for clue in wanted[n - shift])]
+
+    found = hits(0)
+    if not found:
+        return []
+    shifts = range(1, min(SHIFTS + 1, len(values)))
+    chance = sum(len(hits(shift)) for shift in shifts) / max(len(shifts), 1)
+    least = max(min(FEWEST, len(values)), 3 * sqrt(chance * (1 - chance / len(values))))
+    return found if len(found) - chance >= least else []
+
+
+def follows(values: Sequence[str], classes: Sequence[str]) -> bool:
+    """Whether documents that are next to each other in the order of their values nearly always share a class."""
+    order = sorted(range(len(values)), key=lambda n: (_natural(values[n]), hashed(str(n))))
+    pairs = len(order) - 1
+    chance = sum((count / len(order)) ** 2 for count in Counter(classes).values())
+    if pairs < 1 or chance == 1:
+        return False
+    agreed = sum(classes[a] == classes[b] for a, b in pairwise(order)) / pairs
+    is_significant = agreed - chance > 4 * sqrt(chance * (1 - chance) / pairs)
+    return is_significant and agreed - chance >= AGREEMENT * (1 - chance)
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
+
+
+def _natural(value: str) -> list[str]:
+    """So that page 9 comes before page 10."""
+    return [word.zfill(20) if word.isdigit() else word for word in _WORD.findall(value.casefold())]

@@ -1,0 +1,1 @@
+"""A third kind of task for evalkit: plain text classification."""

@@ -86,10 +86,6 @@ class Items(ABC, Generic[Gold, Value, Outcomes]):
         """Whether a run is for these items, where a gold file has several sets of them."""
         return True
 
-    def aligned(self, runs: Sequence[Outcomes]) -> Sequence[Outcomes]:
-        """Several runs' outcomes, with statistics that have the same columns."""
-        return runs
-
     def shown_metrics(self) -> list[str]:
         """Those of the kind's metrics that a result has."""
         return list(self.origin.kind.metrics)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Outcomes = TypeVar("Outcomes")  # of a run, as its kind has them
 
-VERSION = 1  # of the metrics, normalisers and intervals; part of every signature
+VERSION = 2  # of the metrics, normalisers and intervals; part of every signature
 
 
 class Statistics(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalkit.metrics.base import Array, Metric, Outcomes
 
-Breakdown = dict[str, dict[str, float | None]]  # row -> column -> figure
+Breakdown = dict[str, dict[str, int | float | None]]  # row -> column -> figure
 
 
 def by_bin(metrics: Mapping[str, Metric[Outcomes]], outcomes: Outcomes, names: Sequence[str], bins: Array) -> Breakdown:

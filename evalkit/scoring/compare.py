@@ -136,11 +136,9 @@ def rank_ranges(
     seed: int = 0,
 ) -> tuple[list[tuple[int, int]], Array]:
     """Each run's range of ranks, and the matrix of corrected p-values."""
-    outcomes = evaluator.items.aligned(outcomes)
     definition = evaluator.metrics[metric]
-    p_values = paired_p_values(
-        definition.value, [evaluator.block_sums(metric, one) for one in outcomes], permutations, seed
-    )
+    sums = (evaluator.block_sums(metric, one) for one in outcomes)
+    p_values = paired_p_values(definition.value, sums, permutations, seed, items=len(evaluator.items.ids))
     beats = (definition.better * np.subtract.outer(values, values) > 0) & (p_values <= LEVEL)
     return list(zip((1 + beats.sum(0)).tolist(), (len(values) - beats.sum(1)).tolist(), strict=True)), p_values
 

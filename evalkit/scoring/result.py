@@ -19,7 +19,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     split: str
     n: int
     primary: str
-    metrics: dict[str, float | None]
+    metrics: dict[str, int | float | None]
     intervals: dict[str, tuple[float, float]]
     signature: str
     run: str

@@ -88,6 +88,7 @@ def _series_as_frame(run: "InMemory | Series") -> InMemory:
 
 
 def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | None = None) -> Submission:
+    source.check_counts()
     faults: list[Fault] = []
     titles: set[int] = set()
     records = file_records(

@@ -20,7 +20,7 @@ def test_the_table_fits_80_columns_and_leads_with_the_primary_metric(task, by):
 def test_every_format_has_the_figure():
     run = write("run.jsonl", spoilt_run("periods", 3))
     (result,) = evalkit.score(run)
-    for format, mark in {"table": "---", "markdown": "| ---", "latex": r"\toprule"}.items():
+    for format, mark in {"table": "---", "markdown": "|:---", "latex": r"\toprule"}.items():
         text = cli("score", run, "--format", format).stdout
         assert f"{result.value:.3f}" in text and mark in text
     first = next(csv.DictReader(io.StringIO(cli("score", run, "--format", "csv").stdout)))

@@ -14,7 +14,6 @@ from evalkit.kinds.dating.metrics import (
     class_counts,
     class_scores,
     dating_outcomes,
-    with_shared_columns,
 )
 from evalkit.kinds.dating.periods import by_period
 from evalkit.kinds.items import Confusion, Items, Refused, Verdict
@@ -72,9 +71,6 @@ class DatingItems(Items[tuple[int, int], int, DatingOutcomes]):
 
     def outcomes(self, values: Sequence[int | None]) -> DatingOutcomes:
         return dating_outcomes(self.scale, self.gold or (), values)
-
-    def aligned(self, runs: Sequence[DatingOutcomes]) -> Sequence[DatingOutcomes]:
-        return with_shared_columns(runs)
 
     def verdicts(self, values: Sequence[int | None], outcomes: DatingOutcomes) -> list[Verdict]:
         """The loss is the error in years."""

@@ -26,18 +26,18 @@ class Dating(Kind):
     summary = ("macro_f1", "accuracy", "date_error", "within_5")
 
     def items(self, task: Task, split: str, documents: Sequence[Document]) -> DatingItems:
-        """Where the split has gold, an undated document is asked and not scored."""
+        """Where the split has gold, a document whose date is unknown, or fits no one label, is asked and not scored."""
         origin, scale = Origin.of(self, task, split), task.dating_scale
-        dated = [document for document in documents if document.years]
-        if not dated:
+        dates = {years for document in documents if (years := document.years)}
+        if not dates:
             return DatingItems(origin, [document.id for document in documents], documents, None, scale)
-        years = [found for document in dated if (found := document.years)]
-        if any(scale.code_of_years(span) is None for span in set(years)):
-            raise DataError(
-                f"{task.name} cannot be scored on {split}: the years of some documents there fit no one label."
-            )
-        undated = frozenset(document.id for document in documents if not document.years)
-        return DatingItems(origin, [document.id for document in dated], dated, years, scale, passed_over=undated)
+        fitting = {years for years in dates if scale.code_of_years(years) is not None}
+        if not fitting:
+            raise DataError(f"{task.name} cannot be scored on {split}: the years there fit no one label.")
+        scored = [document for document in documents if document.years in fitting]
+        gold = [years for document in scored if (years := document.years)]
+        unscored = frozenset(document.id for document in documents if document.years not in fitting)
+        return DatingItems(origin, [document.id for document in scored], scored, gold, scale, passed_over=unscored)
 
     def labels(self, task: Task) -> Sequence[str]:
         return task.dating_scale.labels

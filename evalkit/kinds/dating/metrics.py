@@ -40,12 +40,6 @@ def dating_outcomes(
     return DatingOutcomes(gold, predicted, is_given, error, _distinct(gold, predicted), _distinct(np.abs(error)))
 
 
-def with_shared_columns(runs: Sequence[DatingOutcomes]) -> list[DatingOutcomes]:
-    """The same outcomes, with statistics that can be added across the runs."""
-    codes, errors = _distinct(*(run.codes for run in runs)), _distinct(*(run.errors for run in runs))
-    return [run._replace(codes=codes, errors=errors) for run in runs]
-
-
 def _distinct(*arrays: Array) -> Array:
     return np.array(sorted(set(np.concatenate(arrays).tolist())))
 

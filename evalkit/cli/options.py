@@ -84,7 +84,8 @@ def show(header: Sequence[str], rows: Sequence[Sequence[Any]], format: str, digi
         return
     if format != "csv":
         rows = [[f"{cell:.{digits}f}" if isinstance(cell, float) else cell for cell in row] for row in rows]
-    click.echo(render(header, rows, format), nl=False)
+    text = render(header, rows, format)
+    click.echo(text.encode(errors="backslashreplace") if format == "csv" else text, nl=False)
 
 
 def tell(*messages: object) -> None:
@@ -110,8 +111,14 @@ question = click.option(
     metavar="ATTRIBUTE=TEXT",
     help="An attribute's question; repeat it.",
 )
-layout = together(
+layout = together(  # the fields of LayoutOptions
     click.option("--text-column", help="The column of texts, if it is not called text."),
     click.option("--id-column", help="The column of ids, if it is not called id; without one, rows are numbered."),
+    click.option("--year-column", help="The column of dates, if it is not called year or date."),
+    click.option("--group-column", help="The column that says what must stay in one split, if it is not called group."),
+    click.option("--split-column", help="The column that names each document's split, if it is not called split."),
+    click.option("--tag-column", help="The column of IOB tags: its name in HIPE's files, its number in CoNLL's."),
+    click.option("--sheet", help="The one sheet of a workbook to read."),
+    click.option("--labels", type=click.Path(), help="For texts that come without: a table of their ids and labels."),
     encoding,
 )

@@ -1,7 +1,9 @@
 """The standoff format of the brat annotation tool."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from evalkit.errors import FileError
 from evalkit.tasks.document import Span
@@ -19,32 +21,56 @@ class Entity:
     attributes: dict[str, str] = field(default_factory=dict)
 
 
-def read_entities(name: str, annotations: str, text: str) -> list[Entity]:
-    """The entities of one `.ann` file. A span in fragments runs from its first to its last."""
-    entities: dict[str, Entity] = {}
-    lines = re.split(r"\r\n?|\n", annotations)
+class TextBound(NamedTuple):
+    """A line `T1<tab>Type start end<tab>words`, as it stands."""
+
+    line: int
+    id: str
+    type: str
+    pieces: list[tuple[int, int]]
+    words: str
+
+
+def annotation_lines(annotations: str) -> list[str]:
+    """A bare CR ends a line only in a file without LF: brat quotes the CR of a text's CRLF."""
+    return [line.rstrip("\r") for line in annotations.split("\n" if "\n" in annotations else "\r")]
+
+
+def text_bounds(name: str, lines: list[str]) -> Iterator[TextBound]:
     for number, line in enumerate(lines, 1):
         if match := _ENTITY.match(line):
             offsets = list(map(int, re.split("[ ;]", match[3])))
-            entities[match[1]] = Entity(match[2], _locate(text, offsets, match[4].split()))
-        elif re.match(r"T\d", line):
+            yield TextBound(number, match[1], match[2], list(zip(offsets[::2], offsets[1::2], strict=True)), match[4])
+        elif re.match(r"\s*T\d", line):
             raise FileError.at(name, number, "not a brat span, which reads: T1<tab>Type start end<tab>words")
+
+
+def read_entities(name: str, annotations: str, text: str) -> list[Entity]:
+    """The entities of a built-in corpus, whose offsets are known to be a little off, and whose digests are pinned.
+
+    A span in fragments runs from its first to its last. Users' files are read strictly, by `formats.brat`.
+    """
+    lines = re.split(r"\r\n?|\n", annotations)
+    entities = {
+        bound.id: Entity(bound.type, _locate(text, bound.pieces, bound.words.split()))
+        for bound in text_bounds(name, lines)
+    }
     for match in filter(None, map(_ATTRIBUTE.match, lines)):
         if match[2] in entities:
             entities[match[2]].attributes[match[1]] = match[3]
     return list(entities.values())
 
 
-def _locate(text: str, offsets: list[int], words: list[str]) -> Span | None:
+def _locate(text: str, pieces: list[tuple[int, int]], words: list[str]) -> Span | None:
     """The span at its offsets or, where other words stand there, the nearest place that has the quoted ones."""
     if not words:
         return None
-    start, end = min(offsets), max(offsets)
-    if " ".join(text[a:b] for a, b in zip(offsets[::2], offsets[1::2], strict=True)).split() != words:
+    start, end = min(map(min, pieces)), max(map(max, pieces))
+    if " ".join(text[a:b] for a, b in pieces).split() != words:
         places = [match.span() for match in re.finditer(r"\s+".join(map(re.escape, words)), text)]
         if not places:
             return None
-        start, end = min(places, key=lambda place: abs(place[0] - offsets[0]))
+        start, end = min(places, key=lambda place: abs(place[0] - pieces[0][0]))
     return Span(text[start:end].strip(), end - len(text[start:end].lstrip()))
 
 

@@ -16,7 +16,7 @@ class Answer(msgspec.Struct, gc=False, omit_defaults=True):
 
 
 class Question(msgspec.Struct, gc=False, omit_defaults=True):
-    id: str | int
+    id: str | int = ""
     question: str = ""
     answers: tuple[Answer, ...] | None = None
     is_impossible: bool | None = None
@@ -36,7 +36,7 @@ class Squad(msgspec.Struct):
     data: list[Article]
 
 
-def read_squad(source: Source, encoding: str) -> Squad | None:
+def read_squad(source: Source, encoding: str, *, need_ids: bool = True) -> Squad | None:
     """The file's articles, or None where it is some other kind of file."""
     if source.is_zip:
         return None
@@ -45,10 +45,14 @@ def read_squad(source: Source, encoding: str) -> Squad | None:
     if not (re.match(rb"\s*\{", data) and b'"paragraphs"' in data and b'"qas"' in data):
         return None
     try:
-        return msgspec.json.decode(data, type=Squad)
+        squad = msgspec.json.decode(data, type=Squad)
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
         source.text(encoding)  # names the cause, if that is the encoding
         raise FileError.at(source.name, None, f"not SQuAD JSON: {error}") from None
+    questions = (question for article in squad.data for paragraph in article.paragraphs for question in paragraph.qas)
+    if need_ids and any(question.id == "" for question in questions):
+        raise FileError.at(source.name, None, 'a question has no "id", by which a run could answer it')
+    return squad
 
 
 def encode_squad(documents: list[Document], questions: dict[str, str]) -> bytes:

@@ -3,16 +3,18 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from evalkit.errors import Fault, FileError, quoted
-from evalkit.files.source import check_lines
+from evalkit.files.source import MAX_LINES, check_lines
 
 Record = dict[str, Any]
 
 _OPENING = re.compile(r"""\s*(\{\s*(["'}]|\Z)|\[\s*([\[\]{"]|\Z))""")
 _SECOND_RECORD = re.compile(r"\s*\{[^\r\n]*[\r\n]\s*\{")
+_SECOND_PAIR = re.compile(r'\s*\["[^\r\n]*\][ \t]*[\r\n]\s*\["')
 _GAP = re.compile(r"[\s,:]*")
 
 
@@ -41,29 +43,55 @@ def json_records(name: str, text: str, faults: list[Fault], value_key: str) -> I
 
     The members of an `{id: value}` object come as `{"id": id, value_key: value}`.
     """
-    values = _lines(name, text, faults) if _SECOND_RECORD.match(text) else _document(name, text, faults, value_key)
+    if _SECOND_RECORD.match(text):
+        lines = text.split("\n" if "\n" in text else "\r")  # not splitlines(): U+2028 may stand in a string
+        check_lines(name, lines)
+        values = _lines(name, lines, faults)
+    else:
+        values = _document(name, text, faults, value_key)
     for line, value in values:
         if isinstance(value, dict):
             yield line, value
         else:
-            faults.append(
-                Fault(name, line, f'{quoted(value)} is not a record such as {{"id": ..., "{value_key}": ...}}')
-            )
+            faults.append(Fault(name, line, not_a_record(value, value_key)))
 
 
-def _lines(name: str, text: str, faults: list[Fault]) -> Iterator[tuple[int, Any]]:
-    lines = text.rstrip().split("\n" if "\n" in text else "\r")  # not splitlines(): U+2028 may stand in a string
-    check_lines(name, lines)
+def json_values(name: str, content: Iterable[str], faults: list[Fault], value_key: str) -> Iterator[tuple[int, Any]]:
+    """The same from lines with their ends, for values of any type. JSON Lines are held one at a time."""
+    rest = iter(content)
+    first: list[str] = []
+    filled = 0
+    while filled < 2 and (line := next(rest, "")):
+        first.append(line)
+        filled += not line.isspace()
+    opening = "".join(first)
+    if _SECOND_RECORD.match(opening) or _SECOND_PAIR.match(opening):
+        return _lines(name, chain(first, rest), faults)
+    return _document(name, "".join(chain(first, rest)), faults, value_key)
+
+
+def not_a_record(value: object, value_key: str) -> str:
+    return f'{quoted(value)} is not a record such as {{"id": ..., "{value_key}": ...}}'
+
+
+def _lines(name: str, lines: Iterable[str], faults: list[Fault]) -> Iterator[tuple[int, Any]]:
+    failed: tuple[int, Exception] | None = None  # its cause depends on whether another line follows
     for number, line in enumerate(lines, 1):
-        if line := line.strip():
-            try:
-                value, end = _STRICT.raw_decode(line)
-                if end < len(line):
-                    raise json.JSONDecodeError("more follows the record", line, end)
-            except (ValueError, RecursionError) as error:
-                faults.append(Fault(name, number, _cause(error, is_last=number == len(lines))))
-            else:
-                yield number, value
+        if not (line := line.strip()):
+            continue
+        if failed:
+            faults.append(Fault(name, failed[0], _cause(failed[1], is_last=False)))
+            failed = None
+        try:
+            value, end = _STRICT.raw_decode(line)
+            if end < len(line):
+                raise json.JSONDecodeError("more follows the record", line, end)
+        except (ValueError, RecursionError) as error:
+            failed = number, error
+        else:
+            yield number, value
+    if failed:
+        faults.append(Fault(name, failed[0], _cause(failed[1], is_last=True)))
 
 
 def _document(name: str, text: str, faults: list[Fault], value_key: str) -> Iterator[tuple[int, Any]]:
@@ -72,6 +100,8 @@ def _document(name: str, text: str, faults: list[Fault], value_key: str) -> Iter
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise FileError.at(name, line, _cause(error, is_last=line > text.rstrip().count("\n"))) from None
+    if isinstance(whole, list | tuple) and len(whole) > MAX_LINES:
+        raise FileError.at(name, None, f"the file is over the limit of {MAX_LINES:,} records; split it")
     is_record = isinstance(whole, tuple) and any(key.lower() in ("id", "text", value_key) for key, _ in whole[:50])
     if isinstance(whole, tuple) and not is_record:
         is_one_line = text.find("\n") in (-1, len(text) - 1)

@@ -8,7 +8,8 @@ import msgspec
 from evalkit.errors import Fault, FileError
 from evalkit.files.json_records import Record, is_json, json_records
 from evalkit.files.source import Source
-from evalkit.files.tables import Row, read_tables
+from evalkit.files.tables import Row, key_of, read_tables
+from evalkit.files.workbooks import is_workbook
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +28,7 @@ def file_records(
     without_header: Callable[[list[Row]], Records],
 ) -> Records:
     """Yield (line, record) from JSON or a table. `without_header` names the cells of a table that has none."""
-    text = None if source.is_workbook else source.text(encoding)
+    text = None if is_workbook(source) else source.text(encoding)
     if text is not None and (not text or text.isspace()):
         raise FileError.at(source.name, None, "the file is empty")
     if text is not None and is_json(source.name, text):
@@ -38,11 +39,12 @@ def file_records(
         raise FileError.at(
             source.name, None, "the file has only a header, and no rows" if tables else "the file is empty"
         )
-    for header, rows in tables:
-        if header is None:
-            yield from without_header(rows)
+    for table in tables:
+        if table.header is None:
+            yield from without_header(list(table.rows))
             continue
-        for line, cells in rows:
+        header = list(map(key_of, table.header))
+        for line, cells in table.rows:
             record = dict(zip(header, cells + [""] * (len(header) - len(cells)), strict=False))
             record.pop("", None)  # pandas' index, or a trailing separator
             yield line, record

@@ -1,10 +1,14 @@
-"""TEI: the reading text of a body."""
+"""TEI: the reading text of the body, and the date of writing from the header."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from evalkit.corpora.formats.safe_xml import Element, tag_of
+from evalkit.corpora.formats.input_file import InputFile
+from evalkit.corpora.formats.plain_text import whole_file
+from evalkit.corpora.formats.protocol import Intake, SourceDocument
+from evalkit.files.safe_xml import Element, tag_of
 
+NAME = "TEI"
 NOT_TEXT = frozenset({"note", "del", "fw", "figDesc", "desc", "metamark", "surplus"})
 
 _BLOCKS = frozenset({
@@ -18,6 +22,59 @@ _PREFERRED = {"choice": ("expan", "corr", "reg"), "app": ("lem", "rdg")}
 _BREAK, _JOIN = "\x01", "\x02"
 _JOINED = re.compile(rf"[-¬⸗\xad]?[ {_BREAK}]?{_JOIN}[ {_JOIN}]*")
 _BREAKS = re.compile(rf" ?{_BREAK}[ {_BREAK}]*")
+
+
+_WRITTEN = (
+    ".//{*}creation//{*}date", ".//{*}correspAction[@type='sent']//{*}date", ".//{*}origin//{*}origDate",
+    ".//{*}origin//{*}date", ".//{*}origDate",
+)  # fmt: skip
+
+
+def recognises(file: InputFile) -> bool:
+    return file.root_tag in ("TEI", "TEI.2", "teiCorpus")
+
+
+def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
+    """A document for each TEI element that has a text of its own."""
+    roots = [root for root in file.xml.iter("{*}TEI", "{*}TEI.2") if root.find("{*}text") is not None] or [file.xml]
+    for number, root in enumerate(roots, 1):
+        text = "\n".join(body_text(part) for part in root.iterfind("{*}text"))
+        header = root.find("{*}teiHeader")
+        document = whole_file(file, intake, text, {} if header is None else _columns(header))
+        if len(roots) > 1:
+            key = f"{file.path}#{number}"
+            document = document._replace(line=root.sourceline, id=key, columns=document.columns | {"id": key})
+        yield document
+
+
+def _columns(header: Element) -> dict[str, str]:
+    """The date in `sourceDesc` is often that of a later print, so it gets a name that does not make it gold."""
+    written = (_date(element) for path in _WRITTEN for element in header.iterfind(path))
+    return {
+        "title": _words(header.find(".//{*}titleStmt/{*}title")),
+        "author": _words(header.find(".//{*}titleStmt/{*}author")),
+        "date": next(filter(None, written), ""),
+        "source_date": next(filter(None, map(_date, header.iterfind(".//{*}sourceDesc//{*}date"))), ""),
+    }
+
+
+def _date(element: Element) -> str:
+    def first(*names: str) -> str:
+        values = (element.get(name + ending) for name in names for ending in ("", "-iso"))
+        return next(filter(None, values), "")
+
+    if when := first("when", "value"):
+        return when
+    earliest, latest = first("notBefore", "from"), first("notAfter", "to")
+    if earliest and latest:
+        return f"{earliest} to {latest}"
+    if earliest or latest:
+        return f"after {earliest}" if earliest else f"before {latest}"
+    return _words(element)
+
+
+def _words(element: Element | None) -> str:
+    return "" if element is None else " ".join(" ".join(element.itertext()).split())
 
 
 def body_text(root: Element, leave_out: Collection[str] = NOT_TEXT) -> str:

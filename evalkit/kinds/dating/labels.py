@@ -1,42 +1,102 @@
 """From a user's columns to the years of each document."""
 
-from evalkit.corpora.user_files import Collection
+import re
+
+from evalkit.corpora.dates import NoDate, Years
+from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import Fault, FileError, quoted
-from evalkit.kinds.labels import group_of, with_text
+from evalkit.kinds.dating.date_columns import CHECKED, DateColumns, overlap
+from evalkit.kinds.dating.implausible import Dated, defaults, slips
+from evalkit.kinds.labels import field_text, group_of, with_text
 from evalkit.tasks.document import Document
-from evalkit.tasks.scale import Scale, parse_range, parse_year
+from evalkit.tasks.scale import Scale
+
+
+class _NotADate(Exception):
+    pass
 
 
 def dated_documents(collection: Collection, periods: Scale | None = None) -> list[Document]:
-    """A date is a year, a whole date, a range such as 1901-1905, `earliest` and `latest`, or one of the `periods`."""
-    entries, documents, faults = with_text(collection), [], []
-    if not any({"year", "earliest", "label", "period"} & entry.fields.keys() for entry in entries):
-        raise FileError.at(
-            collection.name,
-            None,
-            'there is no "year" column; name it with --year-column, or give a table with --labels',
-        )
-    for entry in entries:
-        fields = entry.fields
-        value = next((fields[key] for key in ("year", "period", "label") if fields.get(key) not in (None, "")), "")
-        first, last = parse_year(fields.get("earliest")), parse_year(fields.get("latest"))
-        if periods and not periods.is_years and (code := periods.code(value)) is not None:
-            first, last = periods.span(code)
-        elif value != "":
-            first, last = parse_range(value) or (parse_year(value),) * 2
-        if first is None or last is None or not first <= last <= 2999:
-            shown = "an empty cell" if value == "" else quoted(value)
-            faults.append(
-                Fault(
-                    entry.file,
-                    entry.line,
-                    f"{shown} is not a date; give a year (1901), a date (1901-05-17) or a range (1901-1905)",
-                )
-            )
-        elif first == last:
-            documents.append(Document(entry.id, entry.text, first, group=group_of(entry)))
+    """A document for each that has a text. A date is as a catalogue writes it, or one of the `periods`.
+
+    An undated document is kept, without gold. A cell that is no date, or no plausible one, refuses the collection.
+    """
+    entries = with_text(collection)
+    columns = DateColumns(collection)
+    collection.label_columns |= columns.label_headers()
+    collection.roles["year"] = ", ".join(map(columns.title, [CHECKED] * (CHECKED in columns.headers) + columns.keys))
+    named = periods if periods and not periods.is_years else None
+    dated, faults = [], []
+    for position, entry in enumerate(entries):
+        try:
+            cell, date = _date_of(entry, columns, named)
+        except _NotADate as error:
+            faults.append(Fault(entry.file, entry.line, str(error)))
+            continue
+        if isinstance(date, NoDate):
+            collection.account.problems.add(date.value, entry.place(quoted(cell) if cell else ""))
         else:
-            documents.append(Document(entry.id, entry.text, earliest=first, latest=last, group=group_of(entry)))
+            dated.append(Dated(position, cell, date))
+    years = {one.position: one.years for one in dated}
+    for one in defaults(dated):
+        collection.account.problems.add(NoDate.PLACEHOLDER.value, entries[one.position].place(quoted(one.cell)))
+        del years[one.position]
+    written = [one for one in dated if one.position in years and not (named and named.code(one.cell) is not None)]
+    for one, cause in slips(written, from_workbook="workbook" in collection.account.formats):
+        faults.append(Fault(entries[one.position].file, entries[one.position].line, cause))
     if faults:
         raise FileError(faults)
-    return documents
+    if not years:
+        raise FileError.at(collection.name, None, f"no document has a date in {collection.roles['year']}; {_FIX}")
+    return [_document(entry, years.get(position)) for position, entry in enumerate(entries)]
+
+
+_FIX = "fill some in, name another column with --year-column, or give a table with --labels"
+
+
+def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None) -> tuple[str, Years | NoDate]:
+    """The cell that decides, and its date. Where several columns are filled, the years that all of them allow."""
+    keys = [CHECKED] if CHECKED in columns.headers and columns.cell(entry, CHECKED) else columns.keys
+    best: tuple[str, Years | NoDate] = ("", NoDate.UNKNOWN)
+    best_key = ""
+    for key in keys:
+        cell = columns.cell(entry, key)
+        date = _period(cell, periods) or columns.date(entry, key)
+        if date is NoDate.UNREADABLE:
+            if isinstance(best[1], tuple):
+                continue  # a clean `year` beside the date as the document words it
+            raise _NotADate(_not_a_date(cell))
+        if isinstance(date, tuple) and isinstance(best[1], tuple):
+            if (shared := overlap(date, best[1])) is None:
+                both = f"{columns.title(best_key)} ({quoted(best[0])}) and {columns.title(key)} ({quoted(cell)})"
+                raise _NotADate(f"the dates in {both} disagree; mend one, or choose a column with --year-column")
+            best = best[0], shared
+        elif isinstance(date, tuple) or not best[0]:
+            best, best_key = (cell, date), key
+    if periods and isinstance(best[1], NoDate) and keys != [CHECKED]:
+        cell = field_text(entry, "period") or field_text(entry, "label")
+        if years := _period(cell, periods):
+            return cell, years
+    return best
+
+
+def _period(cell: str, periods: Scale | None) -> Years | None:
+    code = periods.code(cell) if periods else None
+    return periods.span(code) if periods and code is not None else None
+
+
+def _not_a_date(cell: str) -> str:
+    if re.fullmatch(r"-?\d{5,6}([.,]\d+)?", cell):
+        return f"{quoted(cell)} is not a year; if it is a spreadsheet's day number, format the column as dates"
+    if re.fullmatch(r"\d\d?[-/. ](\d\d?|\w{3,})[-/. ]\d\d", cell):
+        return f"{quoted(cell)} lacks its century; write the year in full"
+    forms = "a year (1901), a date (17 May 1901) or a range (1901-1905), or leave it empty"
+    return f"{quoted(cell)} is not a date; give {forms}"
+
+
+def _document(entry: SourceDocument, years: Years | None) -> Document:
+    if years is None:
+        return Document(entry.id, entry.text, group=group_of(entry))
+    if years[0] == years[1]:
+        return Document(entry.id, entry.text, years[0], group=group_of(entry))
+    return Document(entry.id, entry.text, earliest=years[0], latest=years[1], group=group_of(entry))

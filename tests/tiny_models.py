@@ -25,14 +25,32 @@ def make_models(folder):
     t5 = transformers.T5Config(
         vocab_size=len(words), d_model=16, d_kv=8, d_ff=16, num_layers=1, num_heads=2, decoder_start_token_id=0
     )
+    marian = transformers.MarianConfig(
+        vocab_size=len(words), d_model=16, encoder_layers=1, decoder_layers=1, encoder_attention_heads=2,
+        decoder_attention_heads=2, encoder_ffn_dim=16, decoder_ffn_dim=16, max_position_embeddings=32, pad_token_id=0,
+        decoder_start_token_id=0, eos_token_id=3, forced_eos_token_id=3,
+    )  # fmt: skip
     torch.manual_seed(0)
     made = {
         "encoder": transformers.BertModel(bert),
         "masked": transformers.BertForMaskedLM(bert),
         "qa": transformers.BertForQuestionAnswering(bert),
         "t5": transformers.T5ForConditionalGeneration(t5),
+        "marian": transformers.MarianMTModel(marian),
     }
     for name, model in made.items():
         model.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
-    return SimpleNamespace(**{name: str(folder / name) for name in made})
+    _save_xlm_r(folder / "xlm_r")
+    return SimpleNamespace(**{name: str(folder / name) for name in [*made, "xlm_r"]})
+
+
+def _save_xlm_r(folder):
+    """Like the real one, its tokeniser prefers pieces that join a number and a mark."""
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁", "▁Quay", "▁12.", "▁12", "▁(12", "▁(", "12", ".", ")", ","]
+    tokenizer = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(tokenizer), hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16
+    )
+    transformers.XLMRobertaForQuestionAnswering(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)

@@ -39,9 +39,10 @@ METHODS = {
     "ordinal-dater": Method("dating.ordinal"),
     "empty": Method("qa.empty", is_trained=False),
     "qa-crf": Method("qa.crf_tagger"),
-    "qa-zero-shot": Method("qa.per_question", is_trained=False, is_neural=True),
+    "qa-zero-shot": Method("qa.zero_shot", is_trained=False, is_neural=True),
     "qa-finetune": Method("qa.per_question", is_neural=True),
     "qa-one-pass": Method("qa.one_pass", is_neural=True),
+    "qa-one-pass-frozen": Method("qa.frozen.method", is_neural=True),
     "oneie-style": Method("qa.oneie", is_neural=True),
     "prompted": Method("qa.prompted", is_trained=False, is_neural=True),
 }

@@ -12,6 +12,7 @@ from evalkit.corpora.store import load_split
 from evalkit.errors import UsageError, unknown
 from evalkit.kinds.qa.answers import Answers
 from evalkit.tasks.definition import Task
+from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir, get_task
 
 
@@ -35,38 +36,38 @@ def choose_questions(
     tasks_dir: TasksDir = None,
 ) -> list[Candidate]:
     """Every candidate's F1. The task's own question is a candidate too, and wins a tie."""
-    task, recipe = get_task(task, tasks_dir), get_recipe(recipe)
+    task = get_task(task, tasks_dir)
+    recipe = get_recipe(recipe)
     if strange := [attribute for attribute in candidates if attribute not in task.questions]:
         raise unknown(f"{task.name} attribute", strange[0], task.questions)
-    extractor = (
-        None
-        if METHODS[recipe.method].is_trained
-        else train(recipe, plan(recipe, task, Training(model=model, device=device)))
-    )
+    extractor = None
+    if not METHODS[recipe.method].is_trained:
+        extractor = train(recipe, plan(recipe, task, Training(model=model, device=device)))
     if not isinstance(extractor, Extractor):
         raise UsageError("Questions are chosen with a model as it comes, such as qa-zero-shot or flan-t5.")
     documents, _ = few_shot(load_split(task, "train"), train_size, seed)
     found = []
     for attribute, wordings in candidates.items():
-        gold = [
-            (d.text, tuple(span.text for span in d.answers[attribute]))
-            for d in documents
-            if d.answers and attribute in d.answers
-        ]
-        if not gold:
+        labelled = [document for document in documents if attribute in (document.answers or {})]
+        if not labelled:
             raise UsageError(f"These training documents have no gold for {attribute}; raise --train-size.")
-        texts, answers = zip(*gold, strict=True)
-        judge, questions = (
-            Answers(answers, task.definition.normaliser, task.language),
-            dict.fromkeys([task.questions[attribute], *wordings]),
-        )
-        rows, scores = extractor.extract(texts, {question: question for question in questions}), {}
-        for question in questions:
-            predictions = [
-                text[slice(*row[question].spans[0][:2])] if row[question].spans else ""
-                for text, row in zip(texts, rows, strict=True)
-            ]
-            scores[question] = 100 * float(judge.outcomes(predictions).f1.mean())
+        scores = _scores(extractor, task, labelled, attribute, [task.questions[attribute], *wordings])
         best = max(scores, key=scores.__getitem__)
-        found += [Candidate(attribute, question, len(gold), f1, question == best) for question, f1 in scores.items()]
+        for question, f1 in scores.items():
+            found.append(Candidate(attribute, question, len(labelled), f1, question == best))
     return found
+
+
+def _scores(
+    extractor: Extractor, task: Task, documents: list[Document], attribute: str, questions: list[str]
+) -> dict[str, float]:
+    texts = [document.text for document in documents]
+    gold = [tuple(span.text for span in (document.answers or {})[attribute]) for document in documents]
+    judge = Answers(gold, task.definition.normaliser, task.language)
+    rows = extractor.extract(texts, {question: question for question in questions})
+    scores = {}
+    for question in questions:
+        found = [row[question].spans for row in rows]
+        firsts = [text[one[0].start : one[0].end] if one else "" for text, one in zip(texts, found, strict=True)]
+        scores[question] = 100 * float(judge.outcomes(firsts).f1.mean())
+    return scores

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from openpyxl import load_workbook
@@ -16,6 +17,7 @@ import evalkit
 torch = pytest.importorskip("torch")
 
 LEARN = {"epochs": 6, "min_steps": 0, "batch": 8, "learning_rate": 3e-3, "head_rate": 1e-2, "freeze_embeddings": False}
+FROZEN = {"epochs": 5, "min_steps": 0, "batch": 4, "learning_rate": 1e-2, "width": 24}
 BRIEF = LEARN | {"epochs": 4, "pretrain_epochs": 1}
 
 
@@ -33,13 +35,12 @@ def weights(folder):
     return torch.cat([one.flatten() for one in load_file(f"{folder}/encoder/model.safetensors").values()])
 
 
-@pytest.fixture(scope="module", params=["qa-one-pass", "qa-finetune", "oneie-style"])
+@pytest.fixture(scope="module", params=["qa-one-pass", "qa-one-pass-frozen", "qa-finetune", "oneie-style"])
 def trained(request, tiny, tmp_path_factory):
     """A saved model, and its run."""
     folder = tmp_path_factory.mktemp("saved") / "model"
-    return folder, evalkit.run_baseline(
-        request.param, "ships", model=tiny.encoder, settings=LEARN | {"length": 36}, save=folder
-    )
+    settings = FROZEN if request.param == "qa-one-pass-frozen" else LEARN | {"length": 36}
+    return folder, evalkit.run_baseline(request.param, "ships", model=tiny.encoder, settings=settings, save=folder)
 
 
 def test_it_learns_verbatim_spans(trained):
@@ -72,12 +73,13 @@ def test_a_table_and_a_page(trained):
     assert '<mark data-label="cargo">hemp</mark>' in (page := Path("found.html").read_text()) and "<i>" not in page
 
 
-def test_several_values_are_all_listed(tiny):
+@pytest.mark.parametrize(("recipe", "settings"), [("qa-one-pass", LEARN), ("qa-one-pass-frozen", FROZEN)])
+def test_several_values_are_all_listed(tiny, recipe, settings):
     goods = ["tallow", "hemp", "barley", "flax", "coal", "slates", "bricks"]
     lists = [list(names) for names in product(goods, repeat=3) if len(set(names)) == 3][::2]
     records = [{"text": f"Rain {n * 7919}. With {', '.join(one)}.", "cargo": one} for n, one in enumerate(lists)]
     task = evalkit.new_task("lists", "qa", records)
-    evalkit.run_baseline("qa-one-pass", task, model=tiny.encoder, settings=LEARN | {"epochs": 12}, save="model")
+    evalkit.run_baseline(recipe, task, model=tiny.encoder, settings=settings | {"epochs": 12}, save="model")
     cell = evalkit.predict("model", [{"text": "Rain 5. With coal, hemp, flax."}]).rows[0][1]
     assert sorted(cell.split(" | ")) == ["coal", "flax", "hemp"]
 
@@ -86,7 +88,9 @@ def test_zero_shot_decides_as_a_plain_loop_does(tiny, monkeypatch):
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
     monkeypatch.setattr("evalkit.baselines.neural.runtime.has_bf16", lambda device: False)
-    run = {p.id: p.value for p in evalkit.run_baseline("qa-zero-shot", "ships", model=tiny.qa, split="dev").predictions}
+    made = evalkit.run_baseline("qa-zero-shot", "ships", model=tiny.qa, split="dev", settings={"int8": False})
+    run = {p.id: p.value for p in made.predictions}
+    assert any(run.values())
     tokenizer, model = AutoTokenizer.from_pretrained(tiny.qa), AutoModelForQuestionAnswering.from_pretrained(tiny.qa)
     for document, (name, question) in product(
         evalkit.load_split("ships", "dev"), evalkit.get_task("ships").questions.items()
@@ -191,7 +195,7 @@ def test_prompting_maps_the_output_into_the_text(tiny, monkeypatch):
         lambda self, asked, longest: prompts.extend(asked) or ["salt herring"] * len(asked),
     )
     assert evalkit.predict("flan-t5", [{"text": text}], task="ships", pretrained=tiny.t5).rows[0][2] == "[2805, 2817)"
-    assert prompts[0].startswith("Given the following passage: Rain") and prompts[0].endswith("What is the ship?")
+    assert len(prompts) > 3 and prompts[0].startswith("Given the following passage: Rain") and prompts[0].endswith("What is the ship?")
 
 
 def test_exact_and_fuzzy_mapping():
@@ -201,7 +205,7 @@ def test_exact_and_fuzzy_mapping():
 
 
 def test_t0pp_is_refused_before_its_download(monkeypatch):
-    monkeypatch.setattr("evalkit.baselines.neural.generate.get_max_memory", lambda: {"cpu": 16e9})
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=16e9))
     message = refusal("baseline", "run", "t0pp", "--task", "ships", "--device", "cpu")
     assert "bigscience/T0pp needs about" in message and "flan-t5" in message
 
@@ -221,4 +225,35 @@ def test_clear_messages(tiny, monkeypatch):
     assert "not trained for question answering" in refusal(*zero_shot, tiny.encoder)
     assert "no cuda:99 device" in refusal(*zero_shot, tiny.qa, "--device", "cuda:99")
     monkeypatch.setattr("evalkit.baselines.qa.per_question.PerQuestion.logits", lambda *_: torch.empty(2**50))
-    assert "Out of memory" in refusal(*zero_shot, tiny.qa)
+    message = refusal(*zero_shot, tiny.qa)
+    assert "Out of memory" in message and "batch" not in message  # inference has no such setting
+
+
+@pytest.mark.parametrize(
+    ("recipe", "setting"),
+    [
+        ("qa-zero-shot", "epochs=2"),
+        ("qa-zero-shot", "semi=joint"),
+        ("qa-finetune", "word_dropout=0.1"),
+        ("qa-one-pass", "leave_out=cargo"),
+        ("qa-one-pass-frozen", "semi=joint"),
+        ("qa-one-pass-frozen", "head_rate=0.1"),
+        ("oneie-style", "lean=1"),
+    ],
+)
+def test_a_setting_that_would_not_be_read_is_refused(recipe, setting):
+    message = refusal("baseline", "run", recipe, "--task", "ships", "--set", setting, code=2)
+    assert f'"{setting.partition("=")[0]}"' in message
+
+
+@pytest.mark.parametrize(("recipe", "settings"), [("qa-one-pass", LEARN), ("qa-one-pass-frozen", FROZEN)])
+def test_the_dev_set_decides_the_threshold(tiny, recipe, settings, monkeypatch):
+    module = "one_pass" if recipe == "qa-one-pass" else "frozen.method"
+    seen = []
+    monkeypatch.setattr(
+        f"evalkit.baselines.qa.{module}.best_threshold", lambda task, documents, options: seen.extend(documents) or -1e3
+    )
+    run = evalkit.run_baseline(recipe, "ships", model=tiny.encoder, settings=settings | {"epochs": 1}, save="model")
+    assert seen == evalkit.load_split("ships", "dev") and all(p.value for p in run.predictions)
+    (found,) = evalkit.predict("model", [{"text": "Rain all day."}]).extractions
+    assert all(one.spans for one in found.values())

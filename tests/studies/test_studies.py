@@ -1,6 +1,7 @@
 """Agreement, statistics, translation, questions and pseudo-perplexity."""
 
 import math
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -73,6 +74,54 @@ def test_a_model_translates_and_another_task_is_predicted(tiny):
         tasks_dir=".",
     )
     assert run.info["navires"].train_task == "ships" and evalkit.validate(run, tasks_dir=".").is_valid
+
+
+def test_a_sentence_longer_than_the_models_positions(tiny):
+    from evalkit.studies.translators import model_translator
+
+    (translation,) = model_translator(tiny.marian, "en", "fr", "cpu")(["rain all day " * 30 + "\n" + "." * 90])
+    assert translation.count("\n") == 1
+
+
+def test_no_word_is_lost_where_a_sentence_is_cut():
+    from evalkit.studies.translators import by_sentence
+
+    asked = []
+    text = "Fog lay on the water, and the brig Heron came in from Saltby with hemp and tallow. Rain.\n\nThunder"
+    translate = by_sentence(lambda pieces: asked.extend(pieces) or [p.upper() for p in pieces], lambda p: len(p) <= 25)
+    assert translate([text]) == [text.upper()] and max(map(len, asked)) <= 25
+
+
+COMET = """#!{python}
+import argparse, json
+parser = argparse.ArgumentParser()
+for option in ("-s", "-t", "--model", "--gpus", "--to_json"):
+    parser.add_argument(option)
+parser.add_argument("--only_system", action="store_true")
+given = parser.parse_args()
+assert given.model == "rater", "KeyError: not supported by COMET"
+pairs = zip(open(given.s).readlines(), open(given.t).readlines(), strict=True)
+json.dump({{given.t: [{{"COMET": 0.75 * (mt == src.upper())}} for src, mt in pairs]}}, open(given.to_json, "w"))
+"""
+
+
+def test_comet_rates_each_text_beside_its_translation(monkeypatch):
+    """With a stand-in for `comet-score` that has its options and its JSON."""
+    write("bin/comet-score", COMET.format(python=sys.executable)).chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("bin").resolve()))
+    texts = [document.text for document in evalkit.load_split("ships", "train")]
+    options = {
+        "translations": [{"text": text, "translation": text.upper()} for text in texts],
+        "questions": dict.fromkeys(["ship", "master", "cargo"], "?"),
+    }
+    assert evalkit.translate_task("ships", "fr", "rated", comet="rater", **options).comet == 0.75
+    with pytest.raises(evalkit.EvalkitError, match=r"unrated was made, but not rated.*not supported by COMET"):
+        evalkit.translate_task("ships", "fr", "unrated", comet="nobody", **options)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "uv", None)
+    with pytest.raises(evalkit.EvalkitError, match=r"\.\[comet\]"):
+        evalkit.translate_task("ships", "fr", "unmade", comet="rater", **options)
+    assert Path("unrated").exists() and not Path("unmade").exists()
 
 
 def test_the_question_that_a_model_understands_is_chosen(tiny):

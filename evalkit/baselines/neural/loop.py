@@ -1,28 +1,34 @@
 """The one training loop: batches by length, linear decay, several processes, and resumption after a kill."""
 
+import math
+import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from evalkit.baselines.method import BaseSettings, Job
-from evalkit.baselines.neural.runtime import computing, memory_guard
+from evalkit.baselines.neural.runtime import computing, length_batches, memory_guard
+from evalkit.errors import ModelError
 from evalkit.files.write import new_file
 from evalkit.notices import notify, progress
 from evalkit.places import home
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Rate = Annotated[float, msgspec.Meta(ge=0)]
+Fraction = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+Example = TypeVar("Example", bound=Sized)
 Step = list[list[Any]]  # a batch for each objective
 Loss = Callable[[list[Any]], torch.Tensor]  # the mean loss of a batch
+
+PASS_TOKENS = 1024
 
 
 class LoopSettings(BaseSettings, frozen=True, kw_only=True):
@@ -32,22 +38,21 @@ class LoopSettings(BaseSettings, frozen=True, kw_only=True):
     min_steps: int = 0  # a few documents get as many more epochs as this takes
     batch: Count = 32
     learning_rate: Rate = 5e-5
-    head_rate: Rate | None = None  # for what is not pretrained
     weight_decay: Rate = 0.0
     warmup: Rate = 0.0  # the share of the steps
     checkpoint_seconds: Rate = 60.0
 
 
-def schedule(examples: Sequence[Any], batch: int, epochs: int, min_steps: int, seed: int) -> list[list[Any]]:
+def schedule(examples: Sequence[Example], batch: int, epochs: int, min_steps: int, seed: int) -> list[list[Example]]:
     """Every batch of a training, in order: shuffled, then sorted by length within pools, so that little is padding."""
-    random, batches = np.random.RandomState(seed), list[list[Any]]()
+    random = np.random.RandomState(seed)
+    batches: list[list[Example]] = []
     while examples and (epochs > 0 or len(batches) < min_steps):
-        order, epoch = random.permutation(len(examples)), []
+        order = random.permutation(len(examples))
+        epoch = []
         for first in range(0, len(order), 20 * batch):
-            pool = sorted(
-                (examples[n] for n in order[first : first + 20 * batch]),
-                key=lambda e: len(e) * random.uniform(0.9, 1.1),
-            )
+            pool = [examples[n] for n in order[first : first + 20 * batch]]
+            pool.sort(key=lambda example: len(example) * random.uniform(0.9, 1.1))
             epoch += [pool[n : n + batch] for n in range(0, len(pool), batch)]
         batches += [epoch[n] for n in random.permutation(len(epoch))]
         epochs -= 1
@@ -55,7 +60,7 @@ def schedule(examples: Sequence[Any], batch: int, epochs: int, min_steps: int, s
 
 
 @contextmanager
-def checkpoints(job: Job) -> Iterator[Path]:
+def checkpoints(job: Job[BaseSettings]) -> Iterator[Path]:
     """The folder in which this very job left its state if it was killed. It goes when the job is done."""
     identity = msgspec.json.encode([job.settings, job.model, job.seed, job.task.questions, job.train, job.unlabelled])
     folder = home() / "checkpoints" / sha256(identity).hexdigest()[:20]
@@ -63,19 +68,24 @@ def checkpoints(job: Job) -> Iterator[Path]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+class Share(NamedTuple):
+    """Some examples of a batch, and the weight of their mean loss."""
+
+    objective: int
+    examples: list[Any]
+    weight: float
+
+
 class _Objectives(torch.nn.Module):
     """All losses in one forward pass, as distributed training requires."""
 
     def __init__(self, network: torch.nn.Module, losses: Sequence[Loss]) -> None:
         super().__init__()
-        self.network, self.losses = network, losses
+        self.network = network
+        self.losses = losses
 
-    def forward(self, step: Step, rank: int, processes: int) -> torch.Tensor:
-        shares = [batch[rank::processes] for batch in step]
-        return sum(  # a process with no share still takes part, at no weight
-            loss(share or batch[:1]) * len(share) * processes / len(batch)
-            for loss, share, batch in zip(self.losses, shares, step, strict=True)
-        )
+    def forward(self, shares: Sequence[Share]) -> torch.Tensor:
+        return torch.stack([self.losses[one.objective](one.examples) * one.weight for one in shares]).sum()
 
 
 def fit(
@@ -85,44 +95,108 @@ def fit(
     settings: LoopSettings,
     seed: int,
     state: Path,
+    *,
+    head_rate: float | None = None,
+    in_passes: bool = False,
 ) -> None:
-    """Train in place, on the device that the network is on. Modules named `head...` learn at `head_rate`."""
+    """Train in place, on the device that the network is on. Modules named `head...` learn at `head_rate`.
+
+    With `in_passes`, a CPU sums a batch's gradient over passes of like length, which need less padding and memory.
+    """
     device = next(network.parameters()).device
-    accelerator = Accelerator(
-        cpu=device.type == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
-    )
-    if accelerator.num_processes > 1 and accelerator.is_main_process:
-        notify(f"Training in {accelerator.num_processes} processes.")
+    rank, processes = _join(device)
     trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-    heads = {name for name in trained if any(part.startswith("head") for part in name.split("."))}
-    rates = (settings.learning_rate, settings.head_rate or settings.learning_rate)
-    groups = [{"params": [w for name, w in trained.items() if (name in heads) == is_head]} for is_head in (False, True)]
-    optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=device.type != "mps")
+    optimizer = _optimizer(trained, settings, device)
+    peaks = (settings.learning_rate, head_rate or settings.learning_rate)
     done = _resume(state, network, optimizer)
-    objectives = accelerator.prepare_model(_Objectives(network, losses).train(), device_placement=False)
-    rising, saved = settings.warmup * len(steps), time.monotonic()
-    bar = progress(range(done, len(steps)), state.stem.capitalize(), initial=done, total=len(steps), unit="step")
+    objectives: torch.nn.Module = _Objectives(network, losses).train()
+    if processes > 1:
+        objectives = torch.nn.parallel.DistributedDataParallel(objectives, find_unused_parameters=True)
+    is_split = in_passes and device.type == "cpu" and processes == 1
+    stage = state.stem.capitalize()
+    saved = time.monotonic()
+    bar = progress(range(done, len(steps)), stage, initial=done, total=len(steps), unit="step")
     for number in bar:
-        torch.manual_seed((seed * 1_000_003 + number) * accelerator.num_processes + accelerator.process_index)
-        for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * min(
-                1, (number + 1) / max(rising, 1), (len(steps) - number) / max(len(steps) - rising, 1)
-            )
-        with computing(device):
-            loss = objectives(steps[number], accelerator.process_index, accelerator.num_processes)
-        with memory_guard():
-            accelerator.backward(loss)
-            torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
+        torch.manual_seed((seed * 1_000_003 + number) * processes + rank)
+        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+            group["lr"] = peak * _share_of_peak(number, len(steps), settings.warmup)
+        passes = _passes(steps[number], device) if is_split else [_shares(steps[number], rank, processes)]
+        with memory_guard("a smaller --model, a smaller batch (--set batch=2)"):
+            loss = sum(_backward(objectives, shares, device) for shares in passes)
+            norm = torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
+            if not math.isfinite(loss + norm.item()):
+                raise ModelError(
+                    f"{stage} stopped at step {number + 1:,}, where the loss or its gradient is not finite. "
+                    "Try a lower learning rate (--set learning_rate=...), or another --model."
+                )
             optimizer.step()
         optimizer.zero_grad()
-        if accelerator.is_main_process and time.monotonic() - saved >= settings.checkpoint_seconds:
+        if rank == 0 and time.monotonic() - saved >= settings.checkpoint_seconds:
             with new_file(state) as draft:
                 torch.save({"weights": trained, "optimizer": optimizer.state_dict(), "done": number + 1}, draft)
             saved = time.monotonic()
             if bar.disable:
-                notify(f"{state.stem.capitalize()}: step {number + 1:,} of {len(steps):,}, loss {loss.item():.3f}")
+                notify(f"{stage}: step {number + 1:,} of {len(steps):,}, loss {loss:.3f}")
     network.eval()
-    accelerator.wait_for_everyone()
+    if processes > 1:
+        torch.distributed.barrier()
+
+
+def _join(device: torch.device) -> tuple[int, int]:
+    """This process's rank, and how many `accelerate launch` started.
+
+    There is no `Accelerator`: it would take a loss scale, a precision and gradient accumulation from the user's
+    accelerate settings, and so train otherwise than the run's record says.
+    """
+    if "LOCAL_RANK" not in os.environ:
+        return 0, 1
+    from accelerate import PartialState
+
+    group = PartialState(cpu=device.type == "cpu")
+    if group.num_processes > 1 and group.is_main_process:
+        notify(f"Training in {group.num_processes} processes.")
+    return group.process_index, group.num_processes
+
+
+def _optimizer(
+    trained: dict[str, torch.nn.Parameter], settings: LoopSettings, device: torch.device
+) -> torch.optim.Optimizer:
+    body: list[torch.Tensor] = []
+    heads: list[torch.Tensor] = []
+    for name, weights in trained.items():
+        is_head = any(part.startswith("head") for part in name.split("."))
+        (heads if is_head else body).append(weights)
+    groups = [{"params": body}, {"params": heads}]
+    return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=device.type != "mps")
+
+
+def _share_of_peak(step: int, steps: int, warmup: float) -> float:
+    rising = warmup * steps
+    return min(1, (step + 1) / max(rising, 1), (steps - step) / max(steps - rising, 1))
+
+
+def _shares(step: Step, rank: int, processes: int) -> list[Share]:
+    """This process's part of each batch. One that gets no example must still take part, at no weight."""
+    shares = []
+    for objective, batch in enumerate(step):
+        own = batch[rank::processes]
+        shares.append(Share(objective, own or batch[:1], len(own) * processes / len(batch)))
+    return shares
+
+
+def _passes(step: Step, device: torch.device) -> list[list[Share]]:
+    passes = []
+    for objective, batch in enumerate(step):
+        for positions in length_batches([len(example) for example in batch], device, PASS_TOKENS):
+            passes.append([Share(objective, [batch[n] for n in positions], len(positions) / len(batch))])
+    return passes
+
+
+def _backward(objectives: torch.nn.Module, shares: list[Share], device: torch.device) -> float:
+    with computing(device):
+        loss = objectives(shares)
+    loss.backward()
+    return float(loss.item())
 
 
 def _resume(state: Path, network: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
@@ -132,4 +206,4 @@ def _resume(state: Path, network: torch.nn.Module, optimizer: torch.optim.Optimi
     network.load_state_dict(stored["weights"], strict=False)
     optimizer.load_state_dict(stored["optimizer"])
     notify(f"Resuming {state.stem} after step {stored['done']:,}.")
-    return stored["done"]
+    return int(stored["done"])

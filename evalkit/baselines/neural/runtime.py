@@ -1,15 +1,25 @@
 """Devices, precision, pretrained models and batches."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 import transformers
 
 from evalkit.errors import ModelError, UsageError
+from evalkit.notices import progress
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+
+GPU_BATCH_TOKENS = 32_768
+
+
+class NoMemoryError(ModelError):
+    """A device ran out of memory."""
 
 
 def pick_device(name: str) -> torch.device:
@@ -28,8 +38,9 @@ def pick_device(name: str) -> torch.device:
 def has_bf16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16. Emulated, it is many times slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        with torch.cuda.device(device):  # torch asks the current device
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def device_name(device: torch.device) -> str:
@@ -37,22 +48,19 @@ def device_name(device: torch.device) -> str:
 
 
 @contextmanager
-def memory_guard() -> Iterator[None]:
+def memory_guard(advice: str = "a smaller --model") -> Iterator[None]:
+    """`advice` names only what would help with the work inside."""
     try:
         yield
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
-        raise ModelError(
-            "Out of memory. Try a smaller --model, a smaller batch (--set batch=8), or another --device."
-        ) from None
+        raise NoMemoryError(f"Out of memory. Try {advice}, or another --device.") from None
 
 
-@contextmanager
-def computing(device: torch.device) -> Iterator[None]:
+def computing(device: torch.device) -> torch.autocast:
     """Run a forward pass in the best precision that the device has."""
-    with memory_guard(), torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
-        yield
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device))
 
 
 def pretrained(kind: Any, name: str, **options: Any) -> Any:
@@ -85,25 +93,52 @@ def for_fp32_inference(model: Any, device: torch.device) -> Any:
         if isinstance(layer, torch.nn.Linear):
             layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
             layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
-    return model.to(device).eval()
+    with memory_guard():
+        return model.to(device).eval()
 
 
 def longest_input(tokenizer: Any, config: Any) -> int:
-    positions = getattr(config, "max_position_embeddings", 1 << 20)
-    return min(
-        tokenizer.model_max_length, positions - 2 * ("roberta" in config.model_type or "camembert" in config.model_type)
-    )
+    positions: int = getattr(config, "max_position_embeddings", 1 << 20)
+    if "roberta" in config.model_type or "camembert" in config.model_type:
+        positions -= 2  # their positions start after the padding's
+    return min(int(tokenizer.model_max_length), positions)
 
 
-def length_batches(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
-    """Positions in batches of like length, the longest first, sized to the device's caches."""
-    budget = 2048 if device.type == "cpu" else 32_768  # tokens
+def length_batches(lengths: Sequence[int], device: torch.device, on_cpu: int = 2048) -> list[list[int]]:
+    """Positions in batches of like length, the longest first, of at most `on_cpu` tokens where that is the device."""
+    budget = on_cpu if device.type == "cpu" else GPU_BATCH_TOKENS
     batches: list[list[int]] = []
     for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
         if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > budget:
             batches.append([])
         batches[-1].append(position)
     return batches
+
+
+def batch_tokens(device: torch.device) -> int:
+    """For an encoder on a CPU. Without bf16, a larger batch leaves the cache between the steps of a layer."""
+    return 2048 if has_bf16(device) else 640
+
+
+def infer(
+    work: Callable[[list[Input]], Sequence[Output]],
+    inputs: Sequence[Input],
+    batches: Sequence[list[int]],
+    label: str | None = None,
+) -> Iterator[tuple[int, Output]]:
+    """Each input's position with its output. A batch for which the device has no room is done in halves."""
+    for positions in progress(batches, label, unit="batch") if label else batches:
+        try:
+            with torch.no_grad(), memory_guard():
+                outputs = work([inputs[position] for position in positions])
+        except NoMemoryError:
+            if len(positions) == 1:
+                raise
+        else:
+            yield from zip(positions, outputs, strict=True)
+            continue
+        half = len(positions) // 2  # outside the handler, whose traceback holds the failed batch's tensors
+        yield from infer(work, inputs, [positions[:half], positions[half:]])
 
 
 def padded(rows: Sequence[Any], fill: int, device: torch.device) -> torch.Tensor:

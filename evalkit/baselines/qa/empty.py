@@ -12,5 +12,5 @@ class Empty(Extractor):
         return [dict.fromkeys(questions, Extraction()) for _ in texts]
 
 
-def train(job: Job) -> Empty:
+def train(job: Job[Settings]) -> Empty:
     return Empty()

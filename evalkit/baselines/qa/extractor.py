@@ -1,9 +1,8 @@
 """A network with its tokeniser: from texts to windows, and from the windows' scores to spans."""
 
 import json
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,18 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoTokenizer
 
-from evalkit.baselines.method import Extraction, Extractor, Found, Job
-from evalkit.baselines.neural import runtime
-from evalkit.baselines.qa.network import Network, Settings
-from evalkit.baselines.qa.windows import Window, cut, frame_of, tokenise
+from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Job
+from evalkit.baselines.neural import int8, runtime
+from evalkit.baselines.qa.decision import Options, Scored, decide
+from evalkit.baselines.qa.network import Candidates, Network, TuningSettings
+from evalkit.baselines.qa.windows import Frame, Window, cut, frame_of, split_numbers, tokenise
 from evalkit.errors import UsageError, some
-from evalkit.notices import progress
 
 TEXTS_AT_ONCE = 2000  # bounds the memory of a prediction
+HOPELESS = 8.0  # log-odds below the threshold, at which a span is not kept
 
 
-def load_body(kind: Any, job: Job) -> Any:
+def load_body(kind: Any, job: Job[TuningSettings]) -> Any:
     config = runtime.pretrained(AutoConfig, job.model)
     for name in ("attention_probs_dropout_prob", "attention_dropout"):
         if hasattr(config, name) and not job.settings.attention_dropout:
@@ -32,81 +32,85 @@ def load_body(kind: Any, job: Job) -> Any:
 
 
 class NeuralExtractor(Extractor):
-    def __init__(self, network: Network, job: Job) -> None:
+    """`splits_numbers` is false only for a saved model that learnt from a tokeniser that joins `12.`."""
+
+    def __init__(self, network: Network, job: Job[BaseSettings], splits_numbers: bool = True) -> None:
         self.device = runtime.pick_device(job.device)
         self.device_name = runtime.device_name(self.device)
         self.tokenizer = runtime.pretrained(AutoTokenizer, job.model)
-        self.settings: Settings = job.settings
+        self.settings = network.settings
+        self.splits_numbers = splits_numbers
+        if splits_numbers:
+            split_numbers(self.tokenizer)
         with runtime.memory_guard():
             self.network = network.to(self.device).eval()
+        self.body = network.body  # in full precision, as it is saved
+
+    def use_int8(self) -> None:
+        """Where that is faster. The network can then no longer be trained."""
+        if int8.suits(self.device):
+            self.network.body = int8.quantised(self.body, self.tokenizer)
+            self.device_name = int8.DEVICE_NAME
 
     def windows(self, texts: Sequence[str], questions: dict[str, str] | None) -> list[Window]:
         """The windows that answer the questions: a set for each question, or one set for all. None gives bare text."""
         known = self.network.attributes
-        frames: list[tuple[Any, Sequence[str]]] = [(frame_of(self.tokenizer), known or ())]
-        if questions is not None and known is None:
+        frames: list[tuple[Frame, Sequence[str]]] = [(frame_of(self.tokenizer), known or ())]
+        if known is not None:
+            check_known(questions or (), known)
+        elif questions is not None:
             frames = [(frame_of(self.tokenizer, question), [name]) for name, question in questions.items()]
-        elif untrained := [name for name in questions or () if name not in (known or ())]:
-            raise UsageError(f"This model has no head for {some(untrained)}; qa-finetune can be asked new questions.")
-        length = min(self.settings.length, runtime.longest_input(self.tokenizer, self.network.body.config))
+        length = min(self.settings.length, runtime.longest_input(self.tokenizer, self.body.config))
         return cut(tokenise(self.tokenizer, texts), frames, length, self.settings.overlap)
 
     def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
-        return [
-            row
-            for n in range(0, len(texts), TEXTS_AT_ONCE)
-            for row in self._extract(texts[n : n + TEXTS_AT_ONCE], questions)
-        ]
+        threshold = self.settings.threshold
+        rows = []
+        for first in range(0, len(texts), TEXTS_AT_ONCE):
+            part = texts[first : first + TEXTS_AT_ONCE]
+            for text, options in zip(part, self.options(part, questions), strict=True):
+                rows.append({name: decide(text, options[name], threshold, self.network.margin) for name in questions})
+        return rows
 
-    def _extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
+    def options(self, texts: Sequence[str], questions: dict[str, str]) -> list[Options]:
+        """The likely spans of each text, from all its windows."""
         windows = self.windows(texts, questions)
-        found: dict[tuple[int, str], list[tuple[float, int, int]]] = defaultdict(list)
-        with torch.no_grad(), runtime.computing(self.device):
-            for positions in progress(
-                runtime.length_batches(list(map(len, windows)), self.device), "Reading", unit="batch"
-            ):
-                batch = [windows[position] for position in positions]
-                for window, by_attribute in zip(batch, self.network.candidates(batch), strict=True):
-                    tokens, shift = window.tokens, window.shift
-                    for attribute, spans in zip(window.attributes, by_attribute, strict=True):
-                        found[window.document, attribute] += [
-                            (score, int(tokens.starts[first - shift]), int(tokens.ends[last - shift]))
-                            for rank, (score, first, last) in enumerate(spans)
-                            if rank == 0 or score > self.settings.threshold
-                        ]
-        return [{name: self._decide(text, found[n, name]) for name in questions} for n, text in enumerate(texts)]
+        batches = runtime.length_batches(list(map(len, windows)), self.device, runtime.batch_tokens(self.device))
+        floor = self.settings.threshold - HOPELESS
+        found: list[Options] = [defaultdict(list) for _ in texts]
+        for position, by_attribute in runtime.infer(self._candidates, windows, batches, "Reading"):
+            window = windows[position]
+            for attribute, spans in zip(window.attributes, by_attribute, strict=True):
+                found[window.document][attribute] += [
+                    Scored(score, *window.characters(first, last))
+                    for rank, (score, first, last) in enumerate(spans)
+                    if rank == 0 or score > floor
+                ]
+        return found
 
-    def _decide(self, text: str, candidates: list[tuple[float, int, int]]) -> Extraction:
-        """SQuAD 2.0's decision for the best span of all windows; then every other distinct span that passes it too."""
-        candidates = sorted(candidates, reverse=True)
-        best = candidates[0][0] if candidates else -math.inf
-        spans: list[Found] = []
-        taken: list[tuple[int, int]] = []
-        for score, start, end in candidates:
-            if score > max(self.settings.threshold, best - self.network.margin) and all(
-                end <= a or b <= start for a, b in taken
-            ):
-                taken.append((start, end))
-                if all(text[start:end].casefold() != text[span.start : span.end].casefold() for span in spans):
-                    spans.append(Found(start, end, _probability(score)))
-        return Extraction(tuple(spans), _probability(-best))
+    def _candidates(self, windows: list[Window]) -> Candidates:
+        with runtime.computing(self.device):
+            return self.network.candidates(windows)
 
     def save(self, folder: Path) -> None:
-        self.network.body.save_pretrained(folder / "encoder")
+        self.body.save_pretrained(folder / "encoder")
         self.tokenizer.save_pretrained(folder / "encoder")
-        heads = {
-            name: weights.cpu() for name, weights in self.network.state_dict().items() if not name.startswith("body.")
-        }
+        state = self.network.state_dict()
+        heads = {name: weights.cpu() for name, weights in state.items() if not name.startswith("body.")}
         save_file(heads, folder / "weights.safetensors")
-        (folder / "heads.json").write_text(json.dumps(self.network.layout()), encoding="utf-8")
+        layout = self.network.layout() | {"splits_numbers": self.splits_numbers}
+        (folder / "heads.json").write_text(json.dumps(layout), encoding="utf-8")
 
 
-def load_extractor(kind: Any, network_class: type[Network], folder: Path, job: Job) -> NeuralExtractor:
+def check_known(asked: Iterable[str], known: Sequence[str]) -> None:
+    if untrained := [name for name in asked if name not in known]:
+        raise UsageError(f"This model has no head for {some(untrained)}; qa-finetune can be asked new questions.")
+
+
+def load_extractor(build: Callable[..., Network], body: Any, folder: Path, job: Job[BaseSettings]) -> NeuralExtractor:
+    """`build` takes the body, the settings, and what the network gave as its `layout`."""
     layout = json.loads((folder / "heads.json").read_text(encoding="utf-8"))
-    network = network_class(load_body(kind, job), job.settings, **layout)
-    network.load_state_dict(network.body.state_dict(prefix="body.") | load_file(folder / "weights.safetensors"))
-    return NeuralExtractor(network, job)
-
-
-def _probability(log_odds: float) -> float:
-    return round((1 + math.tanh(log_odds / 2)) / 2, 6)
+    splits_numbers = layout.pop("splits_numbers", False)
+    network = build(body, job.settings, **layout)
+    network.load_state_dict(body.state_dict(prefix="body.") | load_file(folder / "weights.safetensors"))
+    return NeuralExtractor(network, job, splits_numbers)

@@ -8,15 +8,21 @@ from torch.nn.functional import softplus
 from transformers import AutoModel
 
 from evalkit.baselines.method import Job
+from evalkit.baselines.neural.loop import Fraction
 from evalkit.baselines.neural.runtime import padded
+from evalkit.baselines.qa.decision import best_threshold
 from evalkit.baselines.qa.extractor import NeuralExtractor, load_body, load_extractor
-from evalkit.baselines.qa.network import NEVER, Candidates, Network, Settings, best_spans, span_scores
+from evalkit.baselines.qa.network import NEVER, Candidates, Network, TuningSettings, best_spans, span_scores
 from evalkit.baselines.qa.training import train_extractor
 from evalkit.baselines.qa.windows import SHAPES, Window, window_inputs
 
-__all__ = ["Settings", "load", "train"]
-
 UNLIKELY = -6.0  # a span's log-odds before training: there are some thousand wrong ones to a right one
+
+
+class Settings(TuningSettings, frozen=True, kw_only=True):
+    word_dropout: Fraction = 0.0
+    lean: float = 0.0  # log-odds towards answering, divided by the root of the training size
+    lean_on_dev: bool = False  # where there is a dev set, it decides the lean
 
 
 class OnePass(Network):
@@ -27,7 +33,9 @@ class OnePass(Network):
 
     def __init__(self, body: Any, settings: Settings, attributes: list[str], lean: float) -> None:
         super().__init__(body, settings)
-        self.attributes, self.lean = attributes, lean
+        self.attributes = attributes
+        self.lean = lean
+        self.word_dropout = settings.word_dropout
         self.head_shapes = torch.nn.Embedding(SHAPES, body.get_input_embeddings().embedding_dim)
         self.head = torch.nn.Linear(body.config.hidden_size, 4 * len(attributes))
         for weights in (self.head_shapes.weight, self.head.weight, self.head.bias):
@@ -41,7 +49,7 @@ class OnePass(Network):
         shapes = padded([window.framed(window.tokens.shapes) for window in windows], 0, self.body.device)
         words = self.body.get_input_embeddings()(inputs.pop("input_ids"))
         if self.training:  # hiding words makes it learn their surroundings, and not the training set's names by heart
-            is_kept = torch.rand(shapes.shape, device=shapes.device) >= self.settings.word_dropout
+            is_kept = torch.rand(shapes.shape, device=shapes.device) >= self.word_dropout
             words = words * (is_kept | (shapes == 0))[..., None]
         embedded = words + 0.2 * self.head_shapes(shapes)
         hidden = self.body(inputs_embeds=embedded, **inputs).last_hidden_state
@@ -57,7 +65,8 @@ class OnePass(Network):
     def loss(self, windows: list[Window]) -> torch.Tensor:
         """Each value, at any of its places, must beat every wrong span and "no answer"; wrong spans must lose to it."""
         scores = self.scores(windows)
-        longest, device = scores.shape[-1], scores.device
+        longest = scores.shape[-1]
+        device = scores.device
         scores = scores.flatten(2).flatten(0, 1)
         gold = [values for window in windows for values in window.gold]
         values = [(row, value, 1 / len(found)) for row, found in enumerate(gold) if found for value in found]
@@ -65,9 +74,8 @@ class OnePass(Network):
         if not values:
             return softplus(scores.logsumexp(-1))[has_gold].mean()
         rows = torch.tensor([row for row, _, _ in values], device=device)
-        places = padded(
-            [[first * longest + last - first for first, last in value] for _, value, _ in values], 0, device
-        )
+        positions = [[first * longest + last - first for first, last in value] for _, value, _ in values]
+        places = padded(positions, 0, device)
         right = scores[rows[:, None], places].logsumexp(-1)  # padding points at the frame, which is never an answer
         wrong = scores.index_put((rows[:, None], places), scores.new_tensor(NEVER)).logsumexp(-1)
         shares = scores.new_tensor([share for _, _, share in values])
@@ -75,15 +83,19 @@ class OnePass(Network):
         return ((shares * ranking).sum() + softplus(wrong)[has_gold].sum()) / has_gold.sum()
 
 
-def train(job: Job) -> NeuralExtractor:
-    return train_extractor(job, _build, every_occurrence=True)
+def train(job: Job[Settings]) -> NeuralExtractor:
+    extractor = train_extractor(job, _build, every_occurrence=True)
+    if job.settings.lean_on_dev and job.dev and isinstance(extractor.network, OnePass):
+        options = extractor.options([document.text for document in job.dev], job.task.questions)
+        extractor.network.lean -= best_threshold(job.task, job.dev, options)
+    return extractor
 
 
-def _build(job: Job) -> OnePass:
+def _build(job: Job[Settings]) -> OnePass:
     # A network that has learnt a few documents by heart doubts every span of a new one, and would answer too seldom.
     lean = job.settings.lean / max(len(job.train), 16) ** 0.5
     return OnePass(load_body(AutoModel, job), job.settings, list(job.task.questions), lean)
 
 
-def load(folder: Path, job: Job) -> NeuralExtractor:
-    return load_extractor(AutoModel, OnePass, folder, job)
+def load(folder: Path, job: Job[Settings]) -> NeuralExtractor:
+    return load_extractor(OnePass, load_body(AutoModel, job), folder, job)

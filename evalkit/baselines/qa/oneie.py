@@ -13,11 +13,11 @@ from evalkit.baselines.method import Job
 from evalkit.baselines.neural.runtime import padded
 from evalkit.baselines.qa.crf import BEGIN, INSIDE, OUTSIDE, Crf
 from evalkit.baselines.qa.extractor import NeuralExtractor, load_body, load_extractor
-from evalkit.baselines.qa.network import NEVER, Candidates, Network, Settings
+from evalkit.baselines.qa.network import NEVER, Candidates, Network, TuningSettings
 from evalkit.baselines.qa.training import train_extractor
 from evalkit.baselines.qa.windows import Place, Window, window_inputs
 
-__all__ = ["Settings", "load", "train"]
+Settings = TuningSettings
 
 BEAM = 10
 
@@ -32,7 +32,9 @@ class OneIe(Network):
         self, body: Any, settings: Settings, attributes: list[str], roles: list[list[int]], most: list[int]
     ) -> None:
         super().__init__(body, settings)
-        self.attributes, self.roles, self.most = attributes, roles, most
+        self.attributes = attributes
+        self.roles = roles
+        self.most = most
         self.head_tags = torch.nn.Linear(body.config.hidden_size, 3)
         self.head_crf = Crf()
         self.head_roles = torch.nn.Linear(2 * body.config.hidden_size, len(roles))
@@ -48,9 +50,9 @@ class OneIe(Network):
         return hidden, self.head_tags(hidden).float() + barred[kinds]
 
     def _role_logits(self, hidden: torch.Tensor, places: Sequence[Place]) -> torch.Tensor:
-        return self.head_roles(
-            torch.stack([torch.cat([hidden[a : b + 1].mean(0), hidden[0]]) for a, b in places])
-        ).float()
+        mentions = [torch.cat([hidden[first : last + 1].mean(0), hidden[0]]) for first, last in places]
+        logits: torch.Tensor = self.head_roles(torch.stack(mentions))
+        return logits.float()
 
     def loss(self, windows: list[Window]) -> torch.Tensor:
         hidden, emissions = self._encode(windows)
@@ -60,7 +62,8 @@ class OneIe(Network):
         for number, window in enumerate(windows):
             mentions = _mentions(window)
             for first, last in mentions:
-                tags[number, first], tags[number, first + 1 : last + 1] = BEGIN, INSIDE
+                tags[number, first] = BEGIN
+                tags[number, first + 1 : last + 1] = INSIDE
             targets = {place: self.roles.index(roles) for place, roles in mentions.items() if roles in self.roles}
             if None not in window.gold:  # a wrong mention teaches the empty role
                 targets |= {
@@ -105,10 +108,12 @@ def _mentions(window: Window) -> dict[Place, list[int]]:
     for attribute, values in enumerate(window.gold):
         for place in {place for value in values or () for place in value}:
             roles[place].append(attribute)
-    mentions, reached = {}, -1
+    mentions = {}
+    reached = -1
     for first, last in sorted(roles, key=lambda place: (place[0], -place[1])):
         if first > reached:
-            mentions[first, last], reached = roles[first, last], last
+            mentions[first, last] = roles[first, last]
+            reached = last
     return mentions
 
 
@@ -122,8 +127,9 @@ def _tagged(tags: list[int]) -> list[Place]:
     return places
 
 
-def _build(job: Job) -> OneIe:
-    attributes, roles = list(job.task.questions), set()
+def _build(job: Job[Settings]) -> OneIe:
+    attributes = list(job.task.questions)
+    roles: set[tuple[int, ...]] = set()
     most = [1] * len(attributes)
     for document in job.train:
         filled = defaultdict(list)
@@ -136,9 +142,9 @@ def _build(job: Job) -> OneIe:
     return OneIe(load_body(AutoModel, job), job.settings, attributes, [[], *map(list, sorted(roles))], most)
 
 
-def train(job: Job) -> NeuralExtractor:
+def train(job: Job[Settings]) -> NeuralExtractor:
     return train_extractor(job, _build)
 
 
-def load(folder: Path, job: Job) -> NeuralExtractor:
-    return load_extractor(AutoModel, OneIe, folder, job)
+def load(folder: Path, job: Job[Settings]) -> NeuralExtractor:
+    return load_extractor(OneIe, load_body(AutoModel, job), folder, job)

@@ -1,4 +1,4 @@
-"""The adverts paper's extractor: an encoder pass for each question, as it comes or fine-tuned."""
+"""The adverts paper's extractor: an encoder pass for each question, fine-tuned."""
 
 from pathlib import Path
 
@@ -6,13 +6,14 @@ import torch
 from transformers import AutoModelForQuestionAnswering
 
 from evalkit.baselines.method import Job
-from evalkit.baselines.neural.runtime import trained_model
 from evalkit.baselines.qa.extractor import NeuralExtractor, load_body, load_extractor
-from evalkit.baselines.qa.network import NEVER, Candidates, Network, Settings, best_spans, span_scores
+from evalkit.baselines.qa.network import NEVER, Candidates, Network, TuningSettings, best_spans, span_scores
 from evalkit.baselines.qa.training import train_extractor
 from evalkit.baselines.qa.windows import Window, window_inputs
 
-__all__ = ["Settings", "load", "train"]
+
+class Settings(TuningSettings, frozen=True, kw_only=True):
+    leave_out: str | None = None  # an attribute that training does not see
 
 
 class PerQuestion(Network):
@@ -24,13 +25,11 @@ class PerQuestion(Network):
         """[start or end, window, token]"""
         inputs = window_inputs(windows, self.body.config, self.body.device)
         output = self.body(**inputs)
-        return (
-            torch.stack([output.start_logits, output.end_logits])
-            .float()
-            .masked_fill(inputs["attention_mask"] == 0, NEVER)
-        )
+        logits = torch.stack([output.start_logits, output.end_logits]).float()
+        return logits.masked_fill(inputs["attention_mask"] == 0, NEVER)
 
     def loss(self, windows: list[Window]) -> torch.Tensor:
+        """The target is the first place of the first value."""
         targets = torch.tensor([window.gold[0][0][0] if window.gold[0] else (0, 0) for window in windows])
         return torch.nn.functional.cross_entropy(self.logits(windows).permute(1, 2, 0), targets.to(self.body.device))
 
@@ -40,14 +39,13 @@ class PerQuestion(Network):
         return best_spans(span_scores(start, end, windows, self.settings.longest_answer))
 
 
-def train(job: Job) -> NeuralExtractor:
-    if job.train:
-        return train_extractor(
-            job, lambda job: PerQuestion(load_body(AutoModelForQuestionAnswering, job), job.settings)
-        )
-    body = trained_model(AutoModelForQuestionAnswering, job.model, "question answering", dtype=torch.float32)
-    return NeuralExtractor(PerQuestion(body, job.settings), job)
+def train(job: Job[Settings]) -> NeuralExtractor:
+    return train_extractor(job, _build, leave_out=job.settings.leave_out, in_passes=True)
 
 
-def load(folder: Path, job: Job) -> NeuralExtractor:
-    return load_extractor(AutoModelForQuestionAnswering, PerQuestion, folder, job)
+def _build(job: Job[Settings]) -> PerQuestion:
+    return PerQuestion(load_body(AutoModelForQuestionAnswering, job), job.settings)
+
+
+def load(folder: Path, job: Job[Settings]) -> NeuralExtractor:
+    return load_extractor(PerQuestion, load_body(AutoModelForQuestionAnswering, job), folder, job)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from tokenizers import Regex, models, pre_tokenizers
 
 from evalkit.baselines.neural.runtime import encoder_inputs, padded
 from evalkit.errors import UsageError
@@ -20,14 +21,14 @@ class Tokens:
     """A text's tokens, and those at which a word starts or ends."""
 
     def __init__(self, text: str, ids: list[int], offsets: list[tuple[int, int]]) -> None:
-        self.text, self.ids = text, np.array(ids, dtype=np.int32)
+        self.text = text
+        self.ids = np.array(ids, dtype=np.int32)
         self.starts, self.ends = np.array(offsets, dtype=np.int64).reshape(-1, 2).T
         self.characters = np.frombuffer(f"{text}  ".encode("utf-32-le"), dtype="<U1")  # index -1 is a space too
         codes = self.characters.view("<u4")
         is_space = np.strings.isspace(self.characters)
-        self.starts = np.minimum(
-            self.starts + is_space[self.starts], self.ends
-        )  # some tokens own the space before them
+        # Some tokens own the space before them.
+        self.starts = np.minimum(self.starts + is_space[self.starts], self.ends)
         in_word = (np.strings.isalnum(self.characters) & (codes < 0x2E80)) | ((codes >= 0x300) & (codes < 0x370))
         is_ink = self.starts < self.ends
         self.opens = is_ink & ~(in_word[self.starts] & in_word[self.starts - 1])
@@ -38,11 +39,13 @@ class Tokens:
         """What an uncased tokeniser loses: whether a token is capitalised, in capitals, or first on its line."""
         upper = np.strings.isupper(self.characters)
         after_break = (self.characters[self.starts - 1] == "\n") | (self.starts == 0)
-        return 1 + upper[self.starts] + 2 * (upper[self.starts + 1] | upper[self.ends - 1]) + 4 * after_break
+        in_capitals = upper[self.starts + 1] | upper[self.ends - 1]
+        return np.asarray(1 + upper[self.starts] + 2 * in_capitals + 4 * after_break, dtype=np.int64)
 
     def place(self, start: int, end: int, longest: int) -> Place | None:
         """The whole words that cover these characters, cut to `longest` tokens."""
-        firsts, lasts = np.flatnonzero(self.opens), np.flatnonzero(self.closes)
+        firsts = np.flatnonzero(self.opens)
+        lasts = np.flatnonzero(self.closes)
         inside = np.flatnonzero((self.ends > start) & (self.starts < end) & (self.starts < self.ends))
         if not (len(inside) and len(firsts) and len(lasts)):
             return None
@@ -85,15 +88,27 @@ class Window:
 
     @property
     def ids(self) -> NDArray[np.int64]:
-        return np.concatenate([self.frame.before, self.tokens.ids[self.first : self.stop], self.frame.after]).astype(
-            np.int64
-        )
+        parts = [self.frame.before, self.tokens.ids[self.first : self.stop], self.frame.after]
+        return np.concatenate(parts).astype(np.int64)
+
+    def characters(self, first: int, last: int) -> tuple[int, int]:
+        """The start and end in the text of these tokens of the window."""
+        return int(self.tokens.starts[first - self.shift]), int(self.tokens.ends[last - self.shift])
 
     def framed(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values of the text's tokens at their positions in the window, with zeros for the frame."""
         row = np.zeros(len(self), dtype=values.dtype)
         row[self.first + self.shift : self.stop + self.shift] = values[self.first : self.stop]
         return row
+
+
+def split_numbers(tokenizer: Any) -> None:
+    """Keep digits apart from the marks beside them. XLM-R has `12.` as one token, so `12` could not be an answer."""
+    core = tokenizer.backend_tokenizer
+    if isinstance(core.model, models.Unigram):  # the other kinds of tokeniser part them already
+        after = pre_tokenizers.Split(Regex(r"(?<=\d)[^\w\s]"), "isolated")
+        before = pre_tokenizers.Split(Regex(r"[^\w\s▁](?=\d)"), "merged_with_previous")
+        core.pre_tokenizer = pre_tokenizers.Sequence([*filter(None, [core.pre_tokenizer]), after, before])
 
 
 def tokenise(tokenizer: Any, texts: Sequence[str]) -> list[Tokens]:

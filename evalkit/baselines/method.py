@@ -45,6 +45,7 @@ METHODS = {
     "qa-one-pass-frozen": Method("qa.frozen.method", is_neural=True),
     "oneie-style": Method("qa.oneie", is_neural=True),
     "prompted": Method("qa.prompted", is_trained=False, is_neural=True),
+    "llm": Method("llm.recipe", is_trained=False),
 }
 
 

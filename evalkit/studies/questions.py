@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evalkit.baselines.method import METHODS, Extractor
+from evalkit.baselines.job import Training, plan
+from evalkit.baselines.method import Extractor, method_of
 from evalkit.baselines.recipes import Recipe, get_recipe
-from evalkit.baselines.run import Training, plan, train
+from evalkit.baselines.run import train
 from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
 from evalkit.errors import UsageError, unknown
@@ -41,7 +42,7 @@ def choose_questions(
     if strange := [attribute for attribute in candidates if attribute not in task.questions]:
         raise unknown(f"{task.name} attribute", strange[0], task.questions)
     extractor = None
-    if not METHODS[recipe.method].is_trained:
+    if not method_of(recipe.method).is_trained:
         extractor = train(recipe, plan(recipe, task, Training(model=model, device=device)))
     if not isinstance(extractor, Extractor):
         raise UsageError("Questions are chosen with a model as it comes, such as qa-zero-shot or flan-t5.")

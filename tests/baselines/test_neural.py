@@ -126,8 +126,8 @@ def test_each_semi_supervised_setting_changes_the_model(tiny, recipe):
 
 
 def test_tri_training_keeps_what_two_agree_on():
-    from evalkit.baselines.method import Extraction, Found
     from evalkit.baselines.qa.training import agreed_labels
+    from evalkit.kinds.qa.extraction import Extraction, Found
 
     oak, hemp, nothing = Extraction((Found(0, 3),)), Extraction((Found(4, 8),)), Extraction()
     votes = [
@@ -195,7 +195,11 @@ def test_prompting_maps_the_output_into_the_text(tiny, monkeypatch):
         lambda self, asked, longest: prompts.extend(asked) or ["salt herring"] * len(asked),
     )
     assert evalkit.predict("flan-t5", [{"text": text}], task="ships", pretrained=tiny.t5).rows[0][2] == "[2805, 2817)"
-    assert len(prompts) > 3 and prompts[0].startswith("Given the following passage: Rain") and prompts[0].endswith("What is the ship?")
+    assert (
+        len(prompts) > 3
+        and prompts[0].startswith("Given the following passage: Rain")
+        and prompts[0].endswith("What is the ship?")
+    )
 
 
 def test_exact_and_fuzzy_mapping():

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalkit.baselines.method import Extraction, Found
 from evalkit.kinds.qa.answers import Answers
+from evalkit.kinds.qa.extraction import Extraction, Found
 from evalkit.kinds.qa.metrics import QA_METRICS
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document

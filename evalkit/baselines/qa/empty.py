@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Job
+from evalkit.baselines.method import BaseSettings, Extractor, Job
+from evalkit.kinds.qa.extraction import Extraction
 
 Settings = BaseSettings
 

@@ -10,12 +10,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoTokenizer
 
-from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Job
+from evalkit.baselines.method import BaseSettings, Extractor, Job
 from evalkit.baselines.neural import int8, runtime
 from evalkit.baselines.qa.decision import Options, Scored, decide
 from evalkit.baselines.qa.network import Candidates, Network, TuningSettings
 from evalkit.baselines.qa.windows import Frame, Window, cut, frame_of, split_numbers, tokenise
 from evalkit.errors import UsageError, some
+from evalkit.kinds.qa.extraction import Extraction
 
 TEXTS_AT_ONCE = 2000  # bounds the memory of a prediction
 HOPELESS = 8.0  # log-odds below the threshold, at which a span is not kept

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Found, Job
+from evalkit.baselines.method import BaseSettings, Extractor, Job
 from evalkit.baselines.neural.generate import Generator
 from evalkit.baselines.neural.loop import Count
 from evalkit.baselines.neural.runtime import device_name
@@ -11,6 +11,7 @@ from evalkit.baselines.qa.network import Overlap
 from evalkit.baselines.qa.windows import stretches, tokenise
 from evalkit.corpora.align import Aligner
 from evalkit.errors import UsageError
+from evalkit.kinds.qa.extraction import Extraction, Found
 
 
 class Settings(BaseSettings, frozen=True, kw_only=True):

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import torch
 
-from evalkit.baselines.method import Extraction, Job
+from evalkit.baselines.method import Job
 from evalkit.baselines.neural.loop import Loss, Step, checkpoints, fit, schedule
 from evalkit.baselines.neural.masked import MaskedObjective
 from evalkit.baselines.qa.extractor import NeuralExtractor
@@ -17,6 +17,7 @@ from evalkit.baselines.qa.network import Network, TuningSettings
 from evalkit.baselines.qa.windows import Place, Tokens, Window
 from evalkit.corpora.align import Aligner
 from evalkit.errors import UsageError, unknown
+from evalkit.kinds.qa.extraction import Extraction
 from evalkit.tasks.document import Document, Span
 
 Tuned = TypeVar("Tuned", bound=TuningSettings)

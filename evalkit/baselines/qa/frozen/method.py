@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from evalkit.baselines.method import Extraction, Extractor, Job
+from evalkit.baselines.method import Extractor, Job
 from evalkit.baselines.neural import runtime
 from evalkit.baselines.neural.loop import Count, Fraction, LoopSettings, checkpoints, fit, schedule
 from evalkit.baselines.qa.decision import Options, best_threshold, decide
@@ -18,6 +18,7 @@ from evalkit.baselines.qa.frozen.passages import gold_tags, joined, passages_of
 from evalkit.baselines.qa.frozen.spans import likely_spans
 from evalkit.baselines.qa.frozen.words import Words
 from evalkit.errors import UsageError
+from evalkit.kinds.qa.extraction import Extraction
 from evalkit.notices import progress
 
 TEXTS_AT_ONCE = 100

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalkit.board.standings import Row, TaskStandings
+from evalkit.board.standings import Placing, TaskStandings
 from evalkit.files.render import Cell, latex_text, render
 from evalkit.scoring.report import interval_text, range_text
 from evalkit.scoring.result import figure
@@ -12,11 +12,11 @@ _COLUMNS = (
 )  # fmt: skip
 
 
-def row_marks(row: Row) -> list[str]:
+def row_marks(row: Placing) -> list[str]:
     return ([] if row.status == "ranked" else [row.status]) + row.marks
 
 
-def _interval(task: TaskStandings, row: Row) -> tuple[float, float] | None:
+def _interval(task: TaskStandings, row: Placing) -> tuple[float, float] | None:
     return row.result.intervals.get(task.primary) if row.result else None
 
 

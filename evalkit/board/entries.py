@@ -1,27 +1,36 @@
-"""A board's runs: adding one, and reading them all. A run is a folder with the original file and `entry.json`."""
+"""A board's runs as they are stored. A run is a folder with the file that was sent, and `entry.json`."""
 
 import re
-import unicodedata
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import msgspec
-from filelock import FileLock
+from msgspec.structs import replace
 
-from evalkit.board.rules import RULES, Rules, moment_of, read_rules, task_places
-from evalkit.errors import Fault, FileError, UsageError, quoted
-from evalkit.files.source import RECORD_SUFFIX, PathLike, Source, folder_files, read_source
-from evalkit.files.stored import FORMAT, read_stored, write_stored
-from evalkit.files.write import new_folder
-from evalkit.submissions.read import official_name, parse_submission, run_digest, run_files, run_info
-from evalkit.submissions.validate import Validation, Validator
+from evalkit.board.names import shown, slug, team_key
+from evalkit.board.rules import RULES
+from evalkit.errors import Fault, FileError, UsageError, quoted, some
+from evalkit.files.source import RECORD_SUFFIX, Source, folder_files, read_source
+from evalkit.files.stored import format_of, read_stored
+from evalkit.submissions.read import official_name, run_digest, run_info
 from evalkit.tasks.document import hashed
-from evalkit.tasks.registry import TasksDir, get_task
 from evalkit.tasks.submission import RunInfo
 
+RUNS = "runs"
+WITHDRAWN = "withdrawn"
 ENTRY = "entry.json"
+SEALED_SUFFIX = ".sealed"
+
+Moment = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    """Where GitHub recorded a run."""
+
+    account: str
+    pull_request: int
+    commit: str
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -29,173 +38,67 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     format: int
     team: str
-    file: Annotated[str, msgspec.Meta(pattern=r"^[\w-][\w.-]*$")]
-    sha256: str
+    file: Annotated[str, msgspec.Meta(pattern=r"^[\w-][\w.-]*\Z")]
+    sha256: str  # of a sealed run: of what the seal holds
     name: str = ""
-    submitted: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    submitted: Moment | None = None
+    split: str = "test"
     task: str | None = None
     tasks: list[str] = []
+    versions: dict[str, str] = {}  # of those tasks, when the run was added
     encoding: str = "utf-8"
     baseline: bool = False
     transductive: bool = False
+    sealed: bool = False
+    replaces: str | None = None  # the key of an earlier run of the team's
+    receipt: Receipt | None = None
     info: dict[str, RunInfo] | None = None
 
     @property
     def team_key(self) -> str:
-        return " ".join(unicodedata.normalize("NFKC", self.team).casefold().split())
+        return team_key(self.team)
 
-    def is_late(self, rules: Rules) -> bool:
-        return not self.baseline and self.submitted is not None and rules.is_late(self.submitted)
+    @property
+    def stored_file(self) -> str:
+        return self.file + SEALED_SUFFIX if self.sealed else self.file
+
+    @property
+    def key(self) -> str:
+        """The name of the folder that `add` gives it."""
+        parts = [self.team_key, self.file, str(self.task), self.sha256]
+        if self.split != "test":
+            parts.append(self.split)
+        return f"{slug(self.team)}-{hashed(' '.join(parts))[:10]}"
+
+
+class Withdrawal(msgspec.Struct, frozen=True):
+    """The file `withdrawn/KEY.json`."""
+
+    format: int
+    reason: str
+    time: Moment
 
 
 class Stored(NamedTuple):
-    """A run on a board. `key` names it in the site's paths; `faults` say why it cannot even be read."""
+    """A run on a board. `key` names it in commands and in the site's paths; `faults` say why it cannot even be read."""
 
     key: str
     entry: Entry
     path: Path
     faults: tuple[Fault, ...] = ()
+    withdrawal: Withdrawal | None = None
 
 
-class Added(NamedTuple):
-    added: list[Stored]
-    refused: list[Fault]
-    notices: list[str]
-
-
-def slug(text: str) -> str:
-    return (
-        re.sub(r"[^a-z0-9]+", "-", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())[
-            :40
-        ].strip("-")
-        or "run"
-    )
-
-
-def board_validator(board: Path, rules: Rules, tasks_dir: TasksDir) -> Validator:
-    places = task_places(board, tasks_dir)
-    return Validator(tasks_dir=places, offered=[get_task(name, places) for name in rules.tasks])
-
-
-def check_run(entry: Entry, source: Source, validator: Validator) -> Validation:
-    """The run against the board's tasks. Faults name the file alone, never a path."""
-    try:
-        if run_digest(source.data) != entry.sha256:
-            raise FileError.at(entry.file, None, "the file has changed since it was added")
-        submission = parse_submission(Source(entry.file, source.data).unpacked(), entry.encoding, entry.info)
-    except (FileError, UsageError) as error:
-        return Validation([], getattr(error, "faults", [Fault(entry.file, None, str(error))]))
-    names = [task.name for task in validator.offered]
-    if (
-        names
-        and entry.task is None
-        and (stray := next((p for p in submission.predictions if p.task and p.task not in names), None))
-    ):
-        return Validation(
-            [],
-            [Fault(entry.file, stray.line, f"{quoted(stray.task)} is not a task of this board ({', '.join(names)})")],
-        )
-    number = official_name(entry.file) and not official_name(submission.name)  # a zip may bear the official name
-    validation = validator.check(replace(submission, name=entry.file) if number else submission, entry.task)
-    strays = [m.items.name for m in validation.matches if names and m.items.name not in names]
-    return (
-        Validation([], [Fault(entry.file, None, f"{strays[0]} is not a task of this board")]) if strays else validation
-    )
-
-
-def add_runs(
-    board: PathLike,
-    run: PathLike,
-    team: str | None = None,
-    *,
-    name: str | None = None,
-    task: str | None = None,
-    submitted: str | datetime | None = None,
-    baseline: bool = False,
-    transductive: bool = False,
-    keep_invalid: bool = False,
-    encoding: str = "utf-8",
-    tasks_dir: TasksDir = None,
-) -> Added:
-    """Add a run, or each file in a folder of runs. Without `team`, the file's official name or its record gives one."""
-    board, rules = Path(board), read_rules(Path(board))
-    validator, outcome = board_validator(board, rules, tasks_dir), Added([], [], [])
-    paths = run_files(Path(run)) if Path(run).is_dir() else [Path(run)]
-    moment = moment_of(submitted).replace(microsecond=0)
-    for path in paths:
-        try:
-            source = read_source(path)
-            found = _entry_of(source, team)
-            if not found.team and Path(run).is_dir():
-                outcome.notices.append(
-                    f"{path} is passed over: its name does not say whose run it is, as 1_team_1 does."
-                )
-                continue
-            if not found.team:
-                raise FileError.at(path, None, "its name does not say whose run it is; give --team")
-            entry = msgspec.structs.replace(
-                found, name=name or found.name, task=task, encoding=encoding, baseline=baseline or found.baseline,
-                transductive=transductive, submitted=None if baseline or found.baseline else moment,
-            )  # fmt: skip
-            validation = check_run(entry, source, validator)
-            if validation.faults and not keep_invalid:
-                raise FileError(
-                    [
-                        fault._replace(file=source.name + fault.file.removeprefix(entry.file))
-                        for fault in validation.faults
-                    ]
-                )
-            entry = msgspec.structs.replace(
-                entry, tasks=[matched.items.name for matched in validation.matches if validation.is_valid]
-            )
-            outcome.added.append(_store(board, rules, entry, source))
-            outcome.notices.extend([f"{path} is late: it is shown, and takes no rank."] * entry.is_late(rules))
-            outcome.notices.extend(
-                f"{path} is invalid: it is listed, and takes no rank. {fault}" for fault in validation.faults[:1]
-            )
-        except FileError as error:
-            if not Path(run).is_dir():
-                raise
-            outcome.refused.extend(error.faults)
-    return outcome
-
-
-def _store(board: Path, rules: Rules, entry: Entry, source: Source) -> Stored:
-    key = f"{slug(entry.team)}-{hashed(f'{entry.team_key} {entry.file} {entry.task} {entry.sha256}')[:10]}"
-    folder = board / "runs" / key
-    with FileLock(board / "runs/.lock"):  # the count and the write are one step
-        if folder.exists():
-            raise FileError.at(source.name, None, f"this run is already on the board, as {folder}")
-        others = [
-            run.entry
-            for run in stored_runs(board)
-            if run.entry.team_key == entry.team_key and _counts(run.entry, rules)
-        ]
-        for task in entry.tasks if _counts(entry, rules) else ():
-            if sum(task in other.tasks for other in others) >= rules.runs_per_team:
-                raise FileError.at(
-                    source.name,
-                    None,
-                    f"{quoted(entry.team)} has already sent the {rules.runs_per_team} runs that {task} allows",
-                )
-        with new_folder(folder, ENTRY) as draft:
-            (draft / entry.file).write_bytes(source.data)
-            write_stored(draft / ENTRY, entry)
-    return Stored(key, entry, folder / entry.file)
-
-
-def _counts(entry: Entry, rules: Rules) -> bool:
-    return bool(rules.runs_per_team) and not entry.baseline and not entry.is_late(rules)
-
-
-def _entry_of(source: Source, team: str | None) -> Entry:
+def entry_of(source: Source, team: str | None) -> Entry:
     """What a file says of itself."""
-    path, info = Path(source.name), run_info(source)
-    official, recipe = official_name(path.name), next(iter(info.values())).recipe if info else ""
-    file = re.sub(r"[^\w.-]", "_", path.name, flags=re.ASCII)[-100:].lstrip(".")
+    name = Path(source.name).name
+    info = run_info(source)
+    official = official_name(name)
+    recipe = next(iter(info.values())).recipe if info else ""
+    file = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-100:].lstrip(".")
     return Entry(
-        format=FORMAT,
-        team=" ".join((team or (official.team if official else recipe)).split()),
+        format=format_of(Entry),
+        team=shown(team or (official.team if official else recipe)),
         file=f"run-{file}" if file.lower() in ("", ENTRY) else file,
         sha256=run_digest(source.data),
         name=f"run {official.run}" if official else "",
@@ -204,45 +107,73 @@ def _entry_of(source: Source, team: str | None) -> Entry:
     )
 
 
-def _board_files(folder: Path) -> list[Path]:
-    sites = [marker.parent for marker in folder.glob("**/.nojekyll")]
-    return [
-        path
-        for path in folder_files(folder)
-        if not path.name.endswith((RECORD_SUFFIX, ".md")) and not any(map(path.is_relative_to, sites))
-    ]
-
-
 def stored_runs(board: Path) -> list[Stored]:
     """Every run, oldest first. A plain file among them is a run too, named after its folder or itself."""
-    folder = board / "runs" if (board / RULES).is_file() or (board / "runs").is_dir() else board
-    runs = [
-        _stored(path, folder)
-        for path in _board_files(folder)
-        if path.name == ENTRY or not (path.parent / ENTRY).is_file()
-    ]
-    return sorted(
-        runs, key=lambda run: (run.entry.submitted.timestamp() if run.entry.submitted else 0, run.entry.file, run.key)
-    )
+    is_board = (board / RULES).is_file()
+    folder = board / RUNS if is_board or (board / RUNS).is_dir() else board
+    runs = []
+    for path in _run_files(folder):
+        run = _stored(path, folder)
+        record = withdrawal_path(board, run.key)
+        if is_board and record.is_file():
+            run = run._replace(withdrawal=read_stored(record, Withdrawal))
+        runs.append(run)
+    return sorted(runs, key=_arrival)
+
+
+def withdrawal_path(board: Path, key: str) -> Path:
+    return board / WITHDRAWN / f"{key}.json"
+
+
+def find_run(runs: list[Stored], key: str) -> Stored:
+    """The run with this key, or the only one whose key begins so and that has not been withdrawn or replaced."""
+    for run in runs:
+        if run.key == key:
+            return run
+    replaced = {run.entry.replaces for run in runs}
+    found = [run for run in runs if key and run.key.startswith(key) and not run.withdrawal and run.key not in replaced]
+    if len(found) > 1:
+        raise UsageError(f"{quoted(key)} could be {some([run.key for run in found])}; give the whole key.")
+    if not found:
+        raise UsageError(f"There is no run {quoted(key)}; `evalkit leaderboard list` shows the keys.")
+    return found[0]
+
+
+def _arrival(run: Stored) -> tuple[float, str, str]:
+    return run.entry.submitted.timestamp() if run.entry.submitted else 0, run.entry.file, run.key
+
+
+def _run_files(folder: Path) -> list[Path]:
+    """Each entry, and each file that lies in no entry's folder and in no site."""
+    files = folder_files(folder)
+    entered = {path.parent for path in files if path.name == ENTRY}
+    sites = [path.parent for path in files if path.name == "results.json" and (path.parent / "index.html").is_file()]
+    found = []
+    for path in files:
+        is_plain = path.parent not in entered and not path.name.endswith((RECORD_SUFFIX, ".md"))
+        if path.name == ENTRY or (is_plain and not any(map(path.is_relative_to, sites))):
+            found.append(path)
+    return found
 
 
 def _stored(path: Path, folder: Path) -> Stored:
     relative = path.relative_to(folder)
-    owner = relative.parts[0] if len(relative.parts) > 1 else path.name.partition(".")[0]
+    has_folder = len(relative.parts) > 1
+    owner = shown(relative.parts[0] if has_folder else path.name.partition(".")[0])
     key = f"{slug(owner)}-{hashed(relative.as_posix())[:6]}"
     try:
-        if path.name == ENTRY:
-            entry = read_stored(path, Entry)
-            run = path.parent / entry.file
-            if run.is_symlink() or not run.is_file():  # a link in a pull request could point at the private gold
-                raise FileError.at(path, None, "the run's file is missing, or is a link")
-            return Stored(
-                path.parent.name if re.fullmatch("[a-z0-9-]+", relative.parent.as_posix()) else key, entry, run
-            )
-        if not path.resolve().is_relative_to(folder.resolve()):
+        if not path.resolve().is_relative_to(folder.resolve()):  # it could point at the private gold
             raise FileError.at(path, None, "the run's file is a link to something outside the board")
-        entry = _entry_of(read_source(path), owner if len(relative.parts) > 1 else None)
-        return Stored(key, msgspec.structs.replace(entry, team=entry.team or owner), path)
+        if path.name != ENTRY:
+            entry = entry_of(read_source(path), owner if has_folder else None)
+            return Stored(key, replace(entry, team=entry.team or owner), path)
+        entry = read_stored(path, Entry)
+        run = path.parent / entry.stored_file
+        if run.is_symlink() or not run.is_file():
+            raise FileError.at(path, None, "the run's file is missing, or is a link")
+        if re.fullmatch("[a-z0-9-]+", relative.parent.as_posix()):
+            key = path.parent.name
+        return Stored(key, replace(entry, team=shown(entry.team), name=shown(entry.name)), run)
     except FileError as error:
         faults = tuple(fault._replace(file=relative.as_posix()) for fault in error.faults)
-        return Stored(key, Entry(format=FORMAT, team=owner, file="run", sha256=""), path, faults)
+        return Stored(key, Entry(format=format_of(Entry), team=owner, file="run", sha256=""), path, faults)

@@ -1,24 +1,51 @@
-"""A board's rules: the file `board.toml`."""
+"""A board's rules: the file `board.toml`, which the organisers edit."""
 
-import re
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta, timezone
-from importlib.resources import files
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
-from zoneinfo import ZoneInfo
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from evalkit.authoring.release import release_task
-from evalkit.errors import FileError, UsageError
-from evalkit.files.source import PathLike
-from evalkit.files.stored import FORMAT, read_stored, write_stored
-from evalkit.files.write import write_file
-from evalkit.tasks.definition import Task
-from evalkit.tasks.registry import TasksDir, get_task, search_path
+from evalkit.board.names import team_key
+from evalkit.board.times import parse_time
+from evalkit.errors import FileError, quoted, unknown
+from evalkit.files.stored import read_stored
+from evalkit.tasks.definition import Name
+from evalkit.tasks.registry import split_version
 
 RULES = "board.toml"
+
+Limit = Annotated[int, msgspec.Meta(ge=0)]
+Scores = Literal["live", "sealed"]
+Deadline = Any  # text, or a TOML time with its offset: msgspec cannot read a union of the two
+
+
+class Phase(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A stretch of a campaign, from the end of the one before to `until`. Sealed scores are shown once it has ended."""
+
+    name: Name
+    split: Name = "test"
+    until: Deadline = None
+    runs_per_team: Limit | None = None  # the board's own, unless given
+    scores: Scores = "sealed"
+
+    def __post_init__(self) -> None:
+        if self.end is None and self.scores == "sealed":
+            raise ValueError(f'the scores of {self.name} would never be shown: give it `until`, or scores = "live"')
+
+    @property
+    def deadline(self) -> str | None:
+        return None if self.until is None else str(self.until)
+
+    @property
+    def end(self) -> datetime | None:
+        return None if self.deadline is None else parse_time(self.deadline, last_instant=True)
+
+    def is_over(self, moment: datetime) -> bool:
+        end = self.end
+        return end is not None and moment > end
 
 
 class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -26,44 +53,67 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
     format: int
     title: str
-    tasks: list[str]
-    runs_per_team: Annotated[int, msgspec.Meta(ge=0)] = 0
-    deadline: Any = None
+    tasks: list[str]  # NAME@VERSION holds a task at that version
+    runs_per_team: Limit = 0
+    deadline: Deadline = None
     about: str = ""  # Markdown for the overview
+    install: str = ""  # what pip is given to install the kit, such as git+https://github.com/OWNER/REPOSITORY@TAG
+    public_key: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")] | None = None  # runs are sealed to it
+    phases: list[Phase] = []
+    teams: dict[str, list[str]] = {}  # each team's GitHub accounts
 
     def __post_init__(self) -> None:
-        if self.deadline is not None:
-            parse_time(str(self.deadline))
+        if self.phases and self.deadline is not None:
+            raise ValueError("a board with phases has no `deadline`: each phase ends at its own `until`")
+        for earlier, later in pairwise(self.schedule):
+            if earlier.end is None or (later.end is not None and later.end <= earlier.end):
+                raise ValueError(f"the phase {earlier.name} needs an `until` before that of {later.name}")
+        _check_distinct("phase", [phase.name.casefold() for phase in self.phases])
+        _check_distinct("task", self.task_names)
+        _check_distinct("team", [team_key(team) for team in self.teams])
+        _check_distinct("account", [account.lower() for accounts in self.teams.values() for account in accounts])
 
-    def is_late(self, moment: datetime) -> bool:
-        return self.deadline is not None and moment > parse_time(str(self.deadline), last_instant=True)
+    @property
+    def task_names(self) -> list[str]:
+        return [split_version(task)[0] for task in self.tasks]
+
+    @property
+    def schedule(self) -> list[Phase]:
+        """The phases in order, each with its limit. A board that lists none has one."""
+        if not self.phases:
+            scores: Scores = "live" if self.deadline is None else "sealed"
+            return [Phase("evaluation", "test", self.deadline, self.runs_per_team, scores)]
+        return [
+            replace(phase, runs_per_team=self.runs_per_team) if phase.runs_per_team is None else phase
+            for phase in self.phases
+        ]
+
+    def phase_named(self, name: str) -> Phase:
+        phases = {phase.name: phase for phase in self.schedule}
+        if name not in phases:
+            raise unknown("phase", name, phases)
+        return phases[name]
+
+    def current_phase(self, moment: datetime) -> Phase:
+        """The first phase that is not over, or else the last."""
+        return self.schedule[min(self.phases_over(moment), len(self.schedule) - 1)]
+
+    def phases_over(self, moment: datetime) -> int:
+        return sum(phase.is_over(moment) for phase in self.schedule)
+
+    def team_of(self, account: str) -> str | None:
+        for team, accounts in self.teams.items():
+            if account.lower() in map(str.lower, accounts):
+                return team
+        return None
 
 
-def parse_time(text: str, *, last_instant: bool = False) -> datetime:
-    """A date, a time and a zone. With `last_instant`, a day or a minute counts to its end, as a deadline's does."""
-    match = re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)? *(\S+)", text.strip())
-    try:
-        if not match:
-            raise ValueError
-        day, minute, second, zone = match.groups()
-        usual_minute, usual_second = ("23:59", ":59.999999") if last_instant else ("00:00", "")
-        local = f"{day}T{minute or usual_minute}{second or usual_second}"
-        if zone[0] in "+-" or zone == "Z":
-            return datetime.fromisoformat(local + zone).astimezone(UTC)
-        where = timezone(timedelta(hours=-12)) if zone.lower() == "aoe" else ZoneInfo(zone)
-        return datetime.fromisoformat(local).replace(tzinfo=where).astimezone(UTC)
-    except (ValueError, LookupError, OSError, OverflowError):
-        raise ValueError(
-            f'"{text}" is not a time with a zone, such as "2027-03-01 23:59 AoE" (or UTC, +01:00, Europe/Rome)'
-        ) from None
-
-
-def moment_of(time: str | datetime | None) -> datetime:
-    """A time that a user gives, or now."""
-    try:
-        return datetime.now(UTC) if time is None else parse_time(str(time))
-    except ValueError as error:
-        raise UsageError(f"{error}.") from None
+def _check_distinct(what: str, names: list[str]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise ValueError(f"the {what} {quoted(name)} is listed twice")
+        seen.add(name)
 
 
 def read_rules(board: Path) -> Rules:
@@ -72,49 +122,3 @@ def read_rules(board: Path) -> Rules:
             board, None, f"this is not a board: it has no {RULES}; make one with `evalkit leaderboard init`"
         )
     return read_stored(board / RULES, Rules)
-
-
-def task_places(board: Path, tasks_dir: TasksDir) -> list[Path]:
-    """The private folders with the gold first, then the board's own copies, which have none."""
-    return [*search_path(tasks_dir), *([board / "tasks"] if (board / "tasks").is_dir() else [])]
-
-
-def init_board(
-    board: PathLike,
-    tasks: Sequence[str | Task],
-    *,
-    title: str | None = None,
-    runs_per_team: int = 2,
-    deadline: str | None = None,
-    workflow: bool = False,
-    tasks_dir: TasksDir = None,
-) -> Rules:
-    """Start a board. It gets a gold-free copy of each of the organiser's own tasks, so that it can be public."""
-    board, chosen = Path(board), [get_task(task, tasks_dir) for task in tasks]
-    if (board / RULES).exists():
-        raise FileError.at(board / RULES, None, "the board exists; edit this file to change its rules")
-    try:
-        rules = Rules(
-            FORMAT,
-            title or board.resolve().name,
-            list(dict.fromkeys(task.name for task in chosen)),
-            runs_per_team,
-            deadline,
-        )
-    except ValueError as error:
-        raise UsageError(f"--deadline: {error}.") from None
-    own = {task.folder.resolve(): task for task in chosen if not task.is_built_in}
-    for folder, task in own.items():
-        if folder.is_relative_to(board.resolve()):
-            raise FileError.at(
-                task.folder, None, "the task's gold is inside the board, whose folder may be made public; move it out"
-            )
-    for folder, task in own.items():
-        release_task(folder, board / "tasks" / task.name)
-    (board / "runs").mkdir(parents=True, exist_ok=True)
-    if workflow:
-        write_file(
-            board / ".github/workflows/leaderboard.yml", (files("evalkit") / "templates/workflow.yml").read_bytes()
-        )
-    write_stored(board / RULES, rules)
-    return rules

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from evalkit.board.downloads import as_csv, as_latex, row_marks
 from evalkit.board.rules import Rules
-from evalkit.board.standings import Row, Standings, TaskStandings
+from evalkit.board.standings import Placing, Standings, TaskStandings
 from evalkit.files.pages import render_page
 from evalkit.files.stored import json_bytes
 from evalkit.metrics.resample import FEW_GROUPS
@@ -60,11 +60,13 @@ def site_files(standings: Standings, tasks: dict[str, Task], rules: Rules) -> di
     }
     for one in standings.tasks:
         task, folder = tasks[one.task], f"tasks/{one.task}"
+        if one.phase != standings.phases[-1].name:
+            folder += f"-{one.phase}"
         schema, first = (
             json_bytes(submission_schema(task)).decode(),
             next((row.result for row in one.rows if row.result), None),
         )
-        columns = [name for name in SUMMARY[task.kind] if name != one.primary]
+        columns = [name for name in SUMMARY[task.kind] if name != one.primary and not one.is_gold_hidden]
         values = shared | {"task": task, "table": one, "root": "../../", "first": first, "few_groups": FEW_GROUPS}
         pages |= {
             f"{folder}/index.html": render_page(
@@ -96,7 +98,7 @@ def _axis(table: TaskStandings) -> Axis:
 def _drops(same: TaskStandings, cross: TaskStandings) -> list[Drop]:
     """Each team's best figure on both tasks. Rows are in the order of their scores."""
 
-    def best(table: TaskStandings) -> dict[tuple[str, str], Row]:
+    def best(table: TaskStandings) -> dict[tuple[str, str], Placing]:
         return {(row.team, row.status): row for row in reversed(table.rows) if row.value is not None}
 
     first, second = best(same), best(cross)

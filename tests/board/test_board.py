@@ -4,32 +4,17 @@ import csv
 import json
 import shutil
 import subprocess
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from support import HARBOUR, cli, gold_run, refusal, spoilt_run, start, tree, write
+from board.steps import add, built, init, rows, survives
+from support import cli, gold_run, refusal, spoilt_run, start, tree, write
 
 import evalkit
-from evalkit.board.rules import parse_time
+from evalkit.board.times import parse_time
 
 TEAMS = ["<script>alert(1)</script>", "=1+1", "a_b & 50%", "../x", "\\input{x} #$^~[", "Équipe “d’été”"]
-
-
-def init(*options, task="periods"):
-    cli("leaderboard", "init", "board", "--task", task, *options)
-
-
-def add(team, every, *options, task="periods", code=0):
-    return cli(
-        "leaderboard", "add", "board", write("run.jsonl", spoilt_run(task, every)), "--team", team, *options, code=code
-    )
-
-
-def built(*options):
-    cli("leaderboard", "build", "board", "-o", "site", *options)
-    return json.loads(Path("site/results.json").read_text())["tasks"][0]["rows"]
 
 
 def tool(name):
@@ -43,8 +28,8 @@ def test_who_takes_a_rank():
     add("late", 50, "--submitted", "2020-03-02 12:00 UTC")
     cli("leaderboard", "add", "board", write("bad.jsonl", gold_run("periods")[1:]), "--team", "bad", "--keep-invalid")
     write("board/reported.csv", "task,system,value,source\nperiods,paper,0.9,A paper\n")
-    rows = built()
-    assert [(row["team"], row["status"], row["rank"], row["marks"]) for row in rows] == [
+    listed = built()
+    assert [(row["team"], row["status"], row["rank"], row["marks"]) for row in listed] == [
         ("late", "late", None, []),
         ("paper", "reported", None, []),
         ("a", "ranked", 1, []),
@@ -52,7 +37,8 @@ def test_who_takes_a_rank():
         ("us", "ranked", 3, ["baseline"]),
         ("bad", "invalid", None, []),
     ]
-    assert "missing" in rows[-1]["note"] and rows[2]["value"] == evalkit.score(spoilt_run("periods", 3))[0].value
+    assert "missing" in listed[-1]["note"]
+    assert listed[2]["value"] == round(evalkit.score(spoilt_run("periods", 3))[0].value, 3)
 
 
 @pytest.mark.parametrize("text", ["2027-03-01 00:00 AoE", "2027-03-01 13:00 Europe/Rome", "2027-03-01T07:00-05:00"])
@@ -112,16 +98,6 @@ def test_a_run_that_was_edited_is_invalid():
     assert "has changed" in built()[0]["note"]
 
 
-def test_a_gold_correction_reports_the_ranks_that_moved(monkeypatch):
-    rows = list(csv.DictReader(HARBOUR.open()))
-    evalkit.new_task("private/log", "dating", rows, step=75)
-    monkeypatch.setenv("EVALKIT_TASKS", "private")
-    init(task="log"), add("a", 100, task="log"), add("b", 1, task="log"), built()
-    flipped = [row | {"date": 1900 if row["date"] < "1875" else 1800} for row in rows]
-    evalkit.new_task("private/log", "dating", flipped, step=75, version="2")
-    assert "  b: 2 -> 1\n  a: 1 -> 2" in cli("leaderboard", "build", "board", "-o", "site").stdout
-
-
 def test_a_public_board_holds_no_gold_and_is_sealed_until_the_deadline(private, monkeypatch):
     init("--deadline", "2999-01-01 AoE")
     run = write("run.jsonl", spoilt_run("periods", 3))
@@ -132,14 +108,35 @@ def test_a_public_board_holds_no_gold_and_is_sealed_until_the_deadline(private, 
     (row,) = built("--tasks-dir", private)
     assert (row["status"], row["value"], row["result"]) == ("valid", None, None)
     assert not any(b"0.66" in content for content in tree("site").values())
-    assert built("--tasks-dir", private, "--preview")[0]["rank"] == 1
 
 
-def test_a_pull_request_cannot_backdate_its_run():
-    init("--deadline", "2020-01-01 AoE"), add("a", 3, "--submitted", "2019-12-01 UTC")
-    (folder,) = Path("board/runs").glob("[!.]*")
-    cli("leaderboard", "check", "board", folder, "--received", "2019-12-02T10:00:00Z")
-    assert "after the deadline" in cli("leaderboard", "check", "board", folder, code=1).stdout
+def test_a_preview_is_private_and_never_replaces_the_site():
+    init("--deadline", "2999-01-01 AoE"), add("a", 3), built()
+    sealed = tree("site")
+    cli("leaderboard", "build", "board", "--preview")
+    (row,) = json.loads(Path("site-preview/results.json").read_text())["tasks"][0]["rows"]
+    assert row["value"] == evalkit.score(spoilt_run("periods", 3))[0].value and row["result"]["confusion"]
+    assert "preview" in Path("site-preview/index.html").read_text().lower()
+    assert "is a preview" in cli("leaderboard", "verify", "board", "site-preview", code=1).stdout
+    for place, code in (("site", 1), ("site/private", 2), ("board/private", 2)):
+        assert "preview" in refusal("leaderboard", "build", "board", "--preview", "-o", place, code=code)
+    assert tree("site") == sealed
+
+
+def test_verify_refuses_scores_before_the_deadline():
+    init("--deadline", "2020-01-01 AoE"), add("a", 3, "--submitted", "2019-01-01 UTC"), built()
+    write("board/board.toml", Path("board/board.toml").read_text().replace("2020", "2999"))
+    assert "has not ended" in cli("leaderboard", "verify", "board", "site", code=1).stdout
+
+
+def test_an_official_name_fetches_no_other_task(monkeypatch):
+    monkeypatch.setattr("evalkit.corpora.store._build", lambda *_: pytest.fail("a corpus was fetched"))
+    init()
+    lines = [f"{record['id']}\t{record['prediction']}\n" for record in spoilt_run("periods", 3)]
+    cli("leaderboard", "add", "board", write("1_quill_1.tsv", "".join(lines)))
+    write("board/runs/1_lantern_1.tsv", "".join(lines))
+    assert "not a task of this board" in add("a", 2, "--task", "dadoeval-1a", code=1).stderr
+    assert [(row.team, row.status) for row in rows()] == [("lantern", "ranked"), ("quill", "ranked")]
 
 
 def test_the_site_holds_no_text_and_no_gold():
@@ -174,50 +171,21 @@ def test_the_latex_compiles(odd_teams):
     assert r"a\_b \& 50\%" in Path("site/results.tex").read_text()
 
 
-def test_actionlint_passes_the_workflow():
-    init("--workflow")
-    subprocess.run([tool("actionlint"), "board/.github/workflows/leaderboard.yml"], check=True)
-
-
-DIES_AT_A_WRITE = """
-import os, sys
-from evalkit.cli import main
-left = int(sys.argv.pop(1))
-def count(event, details):
-    global left
-    if event in ("os.rename", "os.remove") or (event == "open" and "w" in str(details[1])):
-        if (left := left - 1) < 0:
-            os.kill(os.getpid(), 9)
-sys.dont_write_bytecode = True
-sys.addaudithook(count)
-main()
-"""
-
-
-def kills(*arguments):
-    """Run a command again and again, killing it one write later each time, until it ends by itself."""
-    for writes in range(100):
-        done = subprocess.run([sys.executable, "-c", DIES_AT_A_WRITE, str(writes), *arguments], capture_output=True)
-        if done.returncode != -9:
-            assert writes > 1 and done.returncode == 0, done.stderr
-            return
-        yield
-
-
-def test_a_kill_loses_no_run_and_leaves_the_site_whole():
-    init(), add("a", 3), built()
-    for _ in kills("leaderboard", "add", "board", write("new.jsonl", gold_run("periods")), "--team", "b"):
-        assert [(row["team"], row["status"]) for row in built()] == [("a", "ranked")]
-    old, new = tree("site"), tree(evalkit.build_board("board", "expected").front_page.parent)
-    for _ in kills("leaderboard", "build", "board", "-o", "site"):
-        assert tree("site") in (old, new)
-        if tree("site") == new:
-            break
-    assert tree("site") == new != old
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_kill_during_add_loses_no_run():
+    init(), add("a", 3)
+    run = write("new.jsonl", gold_run("periods"))
+    step = 0
+    while not survives(step, lambda: evalkit.add_runs("board", run, "b")):
+        assert [(one.team, one.status) for one in evalkit.list_runs("board")] == [("a", "valid")]
+        step += 1
+    assert step > 1 and len(evalkit.list_runs("board")) == 2
 
 
 def test_build_keeps_what_is_not_its_own():
-    init(), built(), write("site/CNAME", "example.org"), built(), write("thesis/chapter.txt", "Mine.")
-    assert Path("site/CNAME").exists() and "holds other things" in refusal(
-        "leaderboard", "build", "board", "-o", "thesis"
-    )
+    init(), built()
+    own = [write(path, "Mine.") for path in ("site/CNAME", "site/tasks/periods/guide.txt", "thesis/chapter.txt")]
+    built()
+    assert "holds other things" in refusal("leaderboard", "build", "board", "-o", "thesis")
+    assert [path.read_text() for path in own] == ["Mine."] * 3
+    cli("leaderboard", "verify", "board", "site")

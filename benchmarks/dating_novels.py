@@ -18,8 +18,8 @@ import evalkit
 from evalkit.baselines.dating import ordinal
 from evalkit.baselines.method import Job, checked_settings
 from evalkit.baselines.recipes import get_recipe
-from evalkit.corpora.formats.safe_xml import parse_xml
 from evalkit.corpora.formats.tei import body_text
+from evalkit.files.safe_xml import parse_xml
 from evalkit.files.source import read_source
 from evalkit.tasks.document import Document, hashed
 

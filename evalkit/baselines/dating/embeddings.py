@@ -60,7 +60,7 @@ def _spread(items: list[str], most: int) -> list[str]:
 
 def _embed(model: Any, rows: list[list[int]], pad: int) -> Any:
     vectors = np.empty((len(rows), model.config.hidden_size), dtype=np.float16)
-    with torch.no_grad(), runtime.computing(model.device):
+    with torch.no_grad(), runtime.memory_guard(), runtime.computing(model.device):
         for batch in runtime.length_batches(list(map(len, rows)), model.device):
             inputs = runtime.encoder_inputs([rows[n] for n in batch], pad, model.device)
             mask = inputs["attention_mask"][..., None]

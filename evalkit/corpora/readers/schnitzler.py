@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from evalkit.corpora.download import download
-from evalkit.corpora.formats.safe_xml import Element, parse_xml
 from evalkit.corpora.formats.tei import body_text
 from evalkit.corpora.splits import Splits, opaque_id, split_documents, without_repeats
+from evalkit.files.safe_xml import Element, parse_xml
 from evalkit.files.source import Source
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document

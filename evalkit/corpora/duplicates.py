@@ -1,72 +1,91 @@
 """Near-duplicates: texts that share most of their runs of letters and digits, whatever the case and punctuation.
 
-MinHash proposes pairs, in time linear in the corpus, and the exact Jaccard similarity decides. The hashes are fixed
-arithmetic, so that splits do not depend on a library's random numbers.
+MinHash proposes pairs, and the exact Jaccard similarity decides. A cluster that proves to be distinct records in one
+formula is then taken apart, down to the reprints among them.
 """
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evalkit.tasks.document import hashed
+from evalkit.corpora.formulae import FEWEST, Records
+from evalkit.corpora.minhash import Components, Runs, distinct_runs, links
 
 # (shortest text, longest text, length of a run, least Jaccard similarity). One slip spoils a large share of a short
 # text's long runs, and long texts share short runs by chance. The bands overlap, so that no pair falls between them.
 BANDS = ((0, 240, 5, 0.6), (120, float("inf"), 10, 0.35))
-TABLES, ROWS, NEIGHBOURS = 64, 3, 8
+MARGIN = 0.12  # by how much a sketch may fall short of the similarity
 
-_MULTIPLIERS = np.array([int(hashed(str(n))[:8], 16) | 1 for n in range(TABLES * ROWS)], dtype=np.uint32)
+Link = tuple[int, int]
+
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+_MARKS = re.compile(r"\W+")
 
 
-def clusters(texts: Sequence[str]) -> list[int]:
-    """For each text, a number that it shares with its near-duplicates, and with theirs."""
-    squashed = [re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold()) for text in texts]
+def clusters(texts: Sequence[str], *, formulae: bool = True) -> list[int]:
+    """For each text, a number that it shares with its near-duplicates, and with theirs.
+
+    Without `formulae`, records that share a formula are near-duplicates too.
+    """
+    squashed = [_squashed(text) for text in texts]
     distinct = sorted(set(squashed))
-    parent = list(range(len(distinct)))
-
-    def root(node: int) -> int:
-        while parent[node] != node:
-            parent[node] = parent[parent[node]]
-            node = parent[node]
-        return node
-
-    for shortest, longest, length, threshold in BANDS:
-        members = [n for n, text in enumerate(distinct) if max(shortest, length) <= len(text) <= longest]
-        runs = [_runs(distinct[n], length) for n in members]
-        for a, b in _candidates(runs, threshold):
-            first, second = root(members[a]), root(members[b])
-            if first != second:
-                shared = len(np.intersect1d(runs[a], runs[b], assume_unique=True))
-                if shared >= threshold * (len(runs[a]) + len(runs[b]) - shared):
-                    parent[max(first, second)] = min(first, second)
-    roots = {text: root(n) for n, text in enumerate(distinct)}
+    found = [link for band in BANDS for link in _near_duplicates(distinct, *band)]
+    if formulae and len(found) + 1 >= FEWEST:
+        spelling: dict[str, str] = {}
+        for key, text in zip(squashed, texts, strict=True):
+            spelling[key] = min(text, spelling.get(key, text))
+        found = list(_reprints([spelling[key] for key in distinct], found))
+    roots = dict(zip(distinct, _roots(len(distinct), found), strict=True))
     return [roots[text] for text in squashed]
 
 
-def _runs(text: str, length: int) -> NDArray[np.uint32]:
-    codes = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
-    mixed = np.zeros(len(codes) - length + 1, dtype=np.uint64)
-    for offset in range(length):
-        mixed = (mixed + codes[offset : offset + len(mixed)]) * np.uint64(0x9E3779B97F4A7C15)
-    runs = np.sort((mixed >> np.uint64(32)).astype(np.uint32))
-    return runs[np.r_[True, runs[1:] != runs[:-1]]]
+def _squashed(text: str) -> str:
+    """Its letters and digits. Deleting bytes first leaves the slower pattern little to do."""
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    kept = folded.encode(errors="ignore").translate(None, _ASCII_MARKS).decode()
+    return kept if kept.isascii() else _MARKS.sub("", kept)
 
 
-def _candidates(runs: list[NDArray[np.uint32]], threshold: float) -> Iterator[tuple[int, int]]:
-    if len(runs) < 2:
-        return
-    sketches = np.array([(_MULTIPLIERS[:, None] * run[:20_000]).min(axis=1) for run in runs])
-    found = []
-    for table in np.split(sketches, TABLES, axis=1):
-        order = np.lexsort(table.T)
-        for distance in range(1, NEIGHBOURS + 1):
-            a, b = order[:-distance], order[distance:]
-            same = (table[a] == table[b]).all(axis=1)
-            a, b = a[same], b[same]
-            alike = (sketches[a] == sketches[b]).mean(axis=1) >= threshold - 0.12
-            found.append(a[alike] * len(runs) + b[alike])
-    for pair in np.unique(np.concatenate(found)).tolist():
-        yield divmod(pair, len(runs))
+def _near_duplicates(texts: list[str], shortest: int, longest: float, length: int, least: float) -> Iterator[Link]:
+    members = [n for n, text in enumerate(texts) if max(shortest, length) <= len(text) <= longest]
+
+    @lru_cache(maxsize=20_000)
+    def runs(member: int) -> Runs:
+        return distinct_runs(texts[members[member]], length)
+
+    def are_alike(first: int, second: int) -> bool:
+        both = np.sort(np.concatenate((runs(first), runs(second))))
+        shared = int(np.count_nonzero(both[1:] == both[:-1]))
+        return shared >= least * (len(both) - shared)
+
+    for first, second in links([texts[n] for n in members], length, least - MARGIN, are_alike):
+        yield members[first], members[second]
+
+
+def _roots(size: int, found: Sequence[Link]) -> list[int]:
+    components = Components(size)
+    for link in found:
+        components.join(*link)
+    roots: list[int] = components.roots().tolist()
+    return roots
+
+
+def _reprints(texts: list[str], found: list[Link]) -> Iterator[Link]:
+    """The links, with those of each formulaic cluster replaced by the links between its reprints."""
+    roots = _roots(len(texts), found)
+    by_cluster: dict[int, list[Link]] = defaultdict(list)
+    for link in found:
+        by_cluster[roots[link[0]]].append(link)
+    for own in by_cluster.values():
+        members = sorted({member for link in own for member in link})
+        records = Records(texts[member] for member in members) if len(members) >= FEWEST else None
+        if records is None or not records.are_formulaic():
+            yield from own
+            continue
+        position = {member: n for n, member in enumerate(members)}
+        for first, second in records.reprints((position[a], position[b]) for a, b in own):
+            yield members[first], members[second]

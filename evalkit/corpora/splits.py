@@ -19,7 +19,7 @@ def split_documents(documents: Sequence[Document], shares: Mapping[str, float] =
     Documents without a group are grouped with their near-duplicates.
     """
     documents = sorted(documents, key=lambda document: hashed(document.id))
-    cluster_of = dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True))
+    cluster_of = dict(zip((d.id for d in documents), clusters([d.text for d in documents], formulae=False), strict=True))
     groups: dict[str, list[Document]] = defaultdict(list)
     leaders: dict[int, str] = {}
     for document in documents:
@@ -36,7 +36,7 @@ def without_repeats(splits: Splits) -> Splits:
     """Drop from each split what repeats a text of an earlier one. Ids must differ across the splits."""
     documents = [document for split in splits.values() for document in split]
     return _without_repeats(
-        splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents]), strict=True))
+        splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents], formulae=False), strict=True))
     )
 
 

@@ -19,6 +19,7 @@ from evalkit.tasks.submission import RunInfo
 
 RUNS = "runs"
 WITHDRAWN = "withdrawn"
+OPENED = "opened"  # at the gold stage: each sealed run as it was sent
 ENTRY = "entry.json"
 SEALED_SUFFIX = ".sealed"
 
@@ -123,6 +124,10 @@ def stored_runs(board: Path) -> list[Stored]:
 
 def withdrawal_path(board: Path, key: str) -> Path:
     return board / WITHDRAWN / f"{key}.json"
+
+
+def opened_path(board: Path, run: Stored) -> Path:
+    return board / OPENED / run.key / run.entry.file
 
 
 def find_run(runs: list[Stored], key: str) -> Stored:

@@ -155,6 +155,8 @@ def _contributed(repository: Path, commit: str) -> dict[str, dict[str, bytes]]:
 def _claim(folder: str, contents: dict[str, bytes], team: str) -> tuple[Entry, bytes]:
     """A contributed entry, and its run's file."""
     place = f"{RUNS}/{folder}"
+    if len(contents.get(ENTRY, b"")) > MIB:
+        raise FileError.at(place, None, f"{ENTRY} is over the limit of 1 MiB")
     try:
         entry = msgspec.convert(migrated(msgspec.json.decode(contents.get(ENTRY, b"{}"), type=dict), Entry), Entry)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):

@@ -11,7 +11,7 @@ import msgspec
 from evalkit.board.board import Board
 from evalkit.board.cache import Cache, digest
 from evalkit.board.disclosure import Guard
-from evalkit.board.entries import Stored
+from evalkit.board.entries import Stored, opened_path
 from evalkit.board.sealing import find_key, unseal
 from evalkit.board.validity import check_run
 from evalkit.errors import DataError, Fault, FileError, UsageError
@@ -69,7 +69,7 @@ class Referee:
             data = self.opened(run)
         except FileError as error:
             return Checked([], [fault._replace(file=run.entry.file) for fault in error.faults])
-        key = digest(self._versions, run.entry, sha256(data).digest(), is_scored)
+        key = digest(self._versions, msgspec.json.encode(run.entry), sha256(data).digest(), is_scored)
         kept = self.cache.get(key)
         if kept and all(self._holds(outcome, run.entry.split) for outcome in kept.outcomes):
             return kept
@@ -83,6 +83,10 @@ class Referee:
         return self.cache.put(key, checked) if validation.is_valid else checked
 
     def opened(self, run: Stored) -> bytes:
+        """The file that was sent."""
+        released = opened_path(self.board.folder, run)
+        if run.entry.sealed and self.board.stage == "gold" and released.is_file():
+            return read_source(released).data
         data = read_source(run.path).data
         return unseal(run.entry, data, self._key) if run.entry.sealed else data
 

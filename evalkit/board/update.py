@@ -10,7 +10,7 @@ from evalkit.authoring.stages import STAGES, Stage
 from evalkit.board.board import COPIES, Board, open_board
 from evalkit.board.cache import cache_folder
 from evalkit.board.copies import write_copies
-from evalkit.board.entries import stored_runs
+from evalkit.board.entries import opened_path, stored_runs
 from evalkit.board.history import HISTORY, Correction, History, Move
 from evalkit.board.names import shown
 from evalkit.board.scores import Referee
@@ -27,8 +27,6 @@ from evalkit.files.write import write_file
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir, get_task
-
-OPENED = "opened"  # in a board at the gold stage: each sealed run as it was sent
 
 
 class Updated(NamedTuple):
@@ -174,4 +172,4 @@ def _open_runs(board: Board, draft: Path) -> None:
                 data = referee.opened(run)
             except FileError:  # the site lists it as invalid
                 continue
-            write_file(draft / OPENED / run.key / run.entry.file, data)
+            write_file(opened_path(draft, run), data)

@@ -118,7 +118,7 @@ def init(**arguments: Any) -> None:
 @options.encoding
 @options.tasks_dir
 @click.pass_context
-def add(context: click.Context, **arguments: Any) -> None:
+def add(context: click.Context, /, **arguments: Any) -> None:
     """Validate a run, or a folder of them, and add it to the board.
 
     Example: evalkit leaderboard add board run.jsonl --team "Team Quill"
@@ -159,7 +159,7 @@ def build(**arguments: Any) -> None:
 @click.argument("site", type=click.Path(file_okay=False), default="site")
 @options.tasks_dir
 @click.pass_context
-def verify(context: click.Context, **arguments: Any) -> None:
+def verify(context: click.Context, /, **arguments: Any) -> None:
     """Check a published site by scoring the board again.
 
     Example: evalkit leaderboard verify board site
@@ -177,7 +177,7 @@ def verify(context: click.Context, **arguments: Any) -> None:
 @click.option("--received", help="When the NEW runs arrived, with a zone.  [default: now]")
 @options.tasks_dir
 @click.pass_context
-def check(context: click.Context, **arguments: Any) -> None:
+def check(context: click.Context, /, **arguments: Any) -> None:
     """Validate a board's runs without gold. NEW limits it to the files of a contribution.
 
     Example: evalkit leaderboard check board

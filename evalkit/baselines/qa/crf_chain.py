@@ -4,7 +4,9 @@ So a saved model is plain arrays: CRFsuite's own reader, which trusts its input,
 It also gives what CRFsuite does not, the probability of a whole span.
 """
 
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -24,6 +26,9 @@ TAGS = 5
 UNKNOWN = -1  # the tag of a token that has no gold
 
 LEAST_PROBABILITY = 0.001  # of a span that is worth a look
+SAMPLE = 0.02  # the share of unmarked tokens that is learnt from in any case
+DOUBT = 0.02  # any other is, if the rough chain gives it this chance to be in a span
+LEAST_OUTSIDE = 4  # the count that a feature needs if it is never in a span
 _IMPOSSIBLE = -30.0
 _MAY_FOLLOW = np.equal.outer(np.isin(range(TAGS), [BEGIN, INSIDE]), np.isin(range(TAGS), [INSIDE, END]))
 _SEQUENCE = 2000  # tokens handed to CRFsuite at once
@@ -109,38 +114,48 @@ class Learner:
     seed: int
 
     def learn(self, tags: NDArray[np.int8]) -> Chain:
-        """Nearly all tokens are plainly outside every span, and teach nothing. A rough chain finds those that are not."""
+        """Most tokens are plainly outside every span, and teach nothing. A rough chain finds those that are not."""
         is_known, is_marked = tags != UNKNOWN, tags > OUTSIDE
         if is_marked.sum() * 8 > is_known.sum():
             return self._fit(tags, is_known, self.iterations)
-        sample = np.random.default_rng(self.seed).random(len(tags)) < 0.03
-        chosen = _widened(is_marked) | sample
+        chosen = _widened(is_marked) | (np.random.default_rng(self.seed).random(len(tags)) < SAMPLE)
         rough = self._fit(tags, chosen & is_known, self.iterations // 3)
         _, alpha, beta = rough.lattice(self.columns, self.bounds)
-        is_doubtful = alpha[:, OUTSIDE] * beta[:, OUTSIDE] < 0.98
+        is_doubtful = alpha[:, OUTSIDE] * beta[:, OUTSIDE] < 1 - DOUBT
         return self._fit(tags, (chosen | _widened(is_doubtful)) & is_known, self.iterations)
 
     def _fit(self, tags: NDArray[np.int8], chosen: Mask, iterations: int) -> Chain:
         parameters = {"c1": self.l1, "c2": self.l2, "max_iterations": iterations, "feature.possible_transitions": True}
         trainer = pycrfsuite.Trainer("lbfgs", parameters, verbose=False)
-        names = np.array([b"%d" % number for number in range(self.features)], dtype=object)
-        places = np.flatnonzero(chosen)
-        cuts = np.flatnonzero(tags[places] == OUTSIDE)[_SEQUENCE::_SEQUENCE]
-        for sequence in np.split(places, cuts):
-            trainer.append(names[self.columns[sequence]].tolist(), tags[sequence].astype(str).tolist())
-        with TemporaryDirectory() as folder:
-            path = str(Path(folder) / "chain.crfsuite")
-            trainer.train(path)
-            with pycrfsuite.Tagger().open(path) as tagger:
-                learnt = tagger.info()
-        weights, transitions = np.zeros((self.features, TAGS), np.float32), np.zeros((TAGS, TAGS), np.float32)
-        for (feature, tag), weight in learnt.state_features.items():
-            weights[int(feature), int(tag)] = weight
-        for (before, after), weight in learnt.transitions.items():
-            transitions[int(before), int(after)] = weight
+        columns, tags = self.columns[chosen], tags[chosen]
+        is_useful = np.bincount(columns.ravel(), minlength=self.features) >= LEAST_OUTSIDE
+        is_useful[columns[tags > OUTSIDE]] = True
+        names = np.empty(self.features, dtype=object)
+        names[is_useful] = [b"%d" % number for number in np.flatnonzero(is_useful).tolist()]
+        items = [list(filter(None, row)) for row in names[columns].tolist()]
+        labels = tags.astype(str).tolist()
+        cuts = np.flatnonzero(tags == OUTSIDE)[_SEQUENCE::_SEQUENCE]
+        for first, stop in pairwise([0, *cuts, len(tags)]):
+            trainer.append(items[first:stop], labels[first:stop])
+        weights, transitions = _trained(trainer, self.features)
         transitions[~_MAY_FOLLOW] = _IMPOSSIBLE
-        transitions[:, ~np.isin(range(TAGS), tags[places])] = _IMPOSSIBLE
+        transitions[:, ~np.isin(range(TAGS), [OUTSIDE, *np.unique(tags)])] = _IMPOSSIBLE
         return Chain(weights, transitions)
+
+
+def _trained(trainer: pycrfsuite.Trainer, features: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The weights and transitions, from CRFsuite's dump. `Tagger.info` reads the same dump, five times as slowly."""
+    with TemporaryDirectory() as folder:
+        model, dump = Path(folder, "model"), Path(folder, "dump")
+        trainer.train(str(model))
+        with pycrfsuite.Tagger().open(str(model)) as tagger:
+            tagger.dump(str(dump))
+        text = dump.read_text()
+    tables = np.zeros((features, TAGS), np.float32), np.zeros((TAGS, TAGS), np.float32)
+    for number, table in enumerate(tables):
+        entries = np.array(re.findall(rf"\({number}\) (\d+) --> (\d): (\S+)", text), dtype=float).reshape(-1, 3)
+        table[entries[:, 0].astype(int), entries[:, 1].astype(int)] = entries[:, 2]
+    return tables
 
 
 def _widened(mask: Mask) -> Mask:

@@ -50,6 +50,8 @@ def plan(recipe: Recipe, task: Task, how: Training, tasks_dir: TasksDir = None, 
             f"{recipe.name} reads no unlabelled text here; give --set semi=..., or leave out --unlabelled."
         )
     if not method_of(recipe.method).is_trained:
+        if _shows_examples(job) and "train" in source.definition.splits:
+            return replace(with_documents(replace(job, task=source), task, how, split), unlabelled=(), dev=())
         if how.get("also") is not None:
             raise UsageError(f"{recipe.name} learns nothing; leave out --also.")
         return job
@@ -108,6 +110,11 @@ def saw_inputs(job: AnyJob, inputs: Sequence[Document]) -> bool:
 
 def _reads_unlabelled(job: AnyJob) -> bool:
     return getattr(job.settings, "semi", "none") != "none"
+
+
+def _shows_examples(job: AnyJob) -> bool:
+    """Whether a method that needs no training is given training documents all the same, to choose examples from."""
+    return bool(getattr(job.settings, "examples", 0))
 
 
 def labelled_in(task: Task, split: str) -> list[Document]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from evalkit.authoring.giveaways import follows, spelling_out
-from evalkit.authoring.stages import Stage, by_corpus, held_parts, public_parts
+from evalkit.authoring.stages import Stage, all_parts, by_corpus, public_parts
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import Splits
 from evalkit.corpora.views import with_gold_of
@@ -22,12 +22,13 @@ from evalkit.tasks.registry import current_folder, read_tasks
 
 QUOTATION = 60  # so many characters of a hidden text in a card are a quotation of it
 SHOWN_COPIES = 20
+IDS = "its ids"
 
 _OPAQUE = re.compile(r"d[0-9a-f]{15}")
 
 WAY_OUT = (
     "Make tasks that share texts in one folder, with `evalkit task add`: they then hide the same documents. "
-    "Leave out --keep-ids and --public-column where they tell the gold. If the gold is no secret any more, list its "
+    "Use --opaque-ids, and no --public-column that tells the gold. If the gold is no secret any more, list its "
     f"part under `public` in its {DEFINITION}, or move that task's folder elsewhere."
 )
 
@@ -79,14 +80,14 @@ def check_public(tasks: Iterable[Task], stage: Stage = "test") -> None:
         raise LeakError(leaks)
 
 
-def find_leaks(tasks: Iterable[Task], stage: Stage = "test") -> list[Leak]:
+def find_leaks(tasks: Iterable[Task], stage: Stage = "test", cluster_of: dict[str, int] | None = None) -> list[Leak]:
     """What publishing the tasks would give away: of their own gold, their siblings', and that of the folders beside."""
     corpora = by_corpus(task for task in tasks if not task.is_built_in)
-    published = [side_of(shown, held_parts(shown[0].siblings()), stage) for shown in corpora]
+    published = [side_of(shown, all_parts(shown[0]), stage) for shown in corpora]
     beside = _beside([task for shown in corpora for task in shown])
     leaks = []
     for number, side in enumerate(published):
-        leaks += own_leaks(side)
+        leaks += own_leaks(side, cluster_of)
         for other in [*published[number + 1 :], *beside]:
             leaks += _mutual_leaks(side, other)
     return leaks
@@ -116,7 +117,7 @@ def _beside(tasks: Sequence[Task]) -> list[Side]:
             if others and names.isdisjoint(task.name for task in others):  # else it is a release or a copy of ours
                 for task in others:
                     kind_of(task)
-                sides.append(side_of(others, held_parts(others), "test"))
+                sides.append(side_of(others, all_parts(others[0]), "test"))
                 sides[-1].is_published = False
         except EvalkitError as error:
             notify(f"{path.parent} cannot be read, so its texts are not compared: {error}")
@@ -197,7 +198,7 @@ def _gold_values(document: Document) -> dict[str, str]:
 def _column_values(document: Document) -> dict[str, str]:
     values = {f"its column {quoted(name)}": value for name, value in (document.metadata or {}).items()}
     if not _OPAQUE.fullmatch(document.id):
-        values["its ids"] = document.id
+        values[IDS] = document.id
     if document.group and not _OPAQUE.fullmatch(document.group):
         values["its groups"] = document.group
     return values

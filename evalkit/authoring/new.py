@@ -1,162 +1,182 @@
-"""From a corpus to a task."""
+"""From a corpus to a task, and from a corrected corpus to a new version of all its tasks."""
 
-import re
-import shutil
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace as replace_fields
 from pathlib import Path
-from typing import Any
+from typing import Unpack, cast
 
-import msgspec
 from msgspec.structs import replace
 
+from evalkit.authoring.card import UNSTATED, new_card, revised_card
+from evalkit.authoring.cutting import Identified, cut_corpus, identify
+from evalkit.authoring.defining import check_name, checked, choose_splits, define, find_part
+from evalkit.authoring.earlier import Earlier, copy_files, older_files, own_files, read_earlier
 from evalkit.authoring.folder import write_folder
-from evalkit.corpora.splits import SHARES, Splits, opaque_id, split_documents
-from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
-from evalkit.errors import FileError, UsageError
-from evalkit.files.render import Cell, markdown_text, render
+from evalkit.authoring.gold import metadata_headers, public_headers, with_gold_from, with_metadata
+from evalkit.authoring.options import NewOptions, TaskOptions, given
+from evalkit.authoring.provenance import Provenance, write_source
+from evalkit.authoring.soundness import check_releasable, check_roles, check_scorable
+from evalkit.corpora.account import Account
+from evalkit.corpora.layout import Layout, LayoutOptions
+from evalkit.corpora.splits import SHARES, Splits
+from evalkit.corpora.user_files import Collection, DocumentsLike, read_collection
+from evalkit.errors import UsageError
+from evalkit.files.outputs import check_folder, output_folder
 from evalkit.files.source import PathLike
-from evalkit.files.stored import FORMAT
-from evalkit.files.write import new_folder, write_file
-from evalkit.kinds.authoring import Request
-from evalkit.kinds.registry import check_ranks, get_kind, kind_of, task_metrics
-from evalkit.notices import notify
-from evalkit.tasks.definition import DEFINITION, Corpus, Part, Task, TaskDefinition
+from evalkit.files.stored import format_of
+from evalkit.files.swap import locked
+from evalkit.tasks.definition import UNLABELLED, Corpus, Part, Task, TaskDefinition
 from evalkit.tasks.document import Document
-from evalkit.tasks.registry import built_in_tasks, read_tasks
+from evalkit.tasks.registry import VERSIONS, read_tasks
 
-UNSTATED = "not stated."
-_SIZES = re.compile(r"(?s)## Sizes\n.*?(?=\n## |\Z)")
+Definitions = dict[str, TaskDefinition]
 
 
-def new_task(
-    folder: PathLike,
-    kind: str,
-    source: DocumentsLike,
-    *,
-    step: int = 1,
-    periods: Mapping[str, tuple[int, int]] | None = None,
-    questions: Mapping[str, str] | None = None,
-    many: Sequence[str] | None = None,
-    title: str | None = None,
-    language: str = "en",
-    licence: str | None = None,
-    metric: str | None = None,
-    shares: Sequence[float] = tuple(SHARES.values()),
-    version: str = "1",
-    keep_ids: bool = False,
-    **layout: Any,
-) -> Task:
-    """Write a task, named after its folder. A folder that has the task takes a new `version`, and keeps the old one.
+def new_task(folder: PathLike, kind: str | None, source: DocumentsLike, **options: Unpack[NewOptions]) -> Task:
+    """Write a corpus and its first task, which is named after the folder.
 
-    Dating is by years, by slices of `step` years, or by `periods`. `layout` takes the fields of `Layout`.
+    A folder that has tasks takes a new `version` of them all, and keeps the old one. The new one inherits whatever is
+    not given, `kind` too, and each document keeps its id and its part.
     """
     folder = Path(folder)
-    name, earlier = folder.resolve().name, _earlier(folder, version)
-    if any(task.name == name for task in built_in_tasks()):
-        raise UsageError(f"{name} is a built-in task; give the folder another name.")
-    if len(shares) != len(SHARES) or min(shares) < 0 or not shares[0] or not shares[-1]:
-        raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")
-    collection = read_collection(source, Layout(**layout), find_labels=True)
-    fields: dict[str, Any] = {"kind": kind, "version": version, "title": title or name, "language": language}
-    authoring = get_kind(kind).authoring()
-    labelled = authoring.label(collection, Request(step=step, periods=periods, questions=questions, many=many))
-    fields |= labelled.fields | ({"primary": metric} if metric else {})
-    asked = {language: labelled.questions} if labelled.questions else {}
-    documents, source_ids = (labelled.documents, {}) if keep_ids else _with_opaque_ids(labelled.documents)
-    splits = split_documents(documents, {split: share for split, share in zip(SHARES, shares, strict=True) if share})
-    fields["splits"] = {split: split for split in splits}
-    corpus = _corpus(name, fields, asked, licence, earlier)
-    task = Task(name, corpus.tasks[name], corpus, folder)
-    check_ranks(task.definition.primary, task_metrics(task))
-    splits = _scorable(task, splits, collection.name)
-    if dropped := len(documents) - sum(map(len, splits.values())):
-        notify(
-            f"{dropped:,} documents are left out of dev and test: "
-            "they repeat another split's text, or their dates fit no one label."
-        )
-    with new_folder(folder, DEFINITION, replaces=("splits", "source-ids.csv")) as draft:
-        if earlier:
-            shutil.copytree(
-                folder, draft / "versions" / earlier.definition.version, ignore=shutil.ignore_patterns("versions", ".*")
-            )
-            if (folder / "versions").is_dir():
-                shutil.copytree(folder / "versions", draft / "versions", dirs_exist_ok=True)
-        write_folder(draft, corpus, splits, _card(task, splits, earlier))
-        if source_ids:
-            write_file(draft / "source-ids.csv", render(["id", "source_id"], list(source_ids.items()), "csv"))
+    options = given(options, NewOptions)
+    with ExitStack() as stack:
+        if folder.is_dir():
+            stack.enter_context(locked(folder))
+        check_folder(folder, "task")
+        _make(folder, kind, source, options, read_earlier(folder, options.get("version") or "1"))
     return read_tasks(folder)[0]
 
 
-def _earlier(folder: Path, version: str) -> Task | None:
-    if not (folder / DEFINITION).is_file():
-        return None
-    task = read_tasks(folder)[0]
-    if task.definition.version == version or (folder / "versions" / version).exists():
-        raise FileError.at(
-            folder,
-            None,
-            f"it already has version {version}, which never changes; give another --version for a correction",
-        )
-    return task
+def _make(folder: Path, kind: str | None, source: DocumentsLike, options: NewOptions, earlier: Earlier | None) -> None:
+    provenance = _provenance(options, earlier)
+    layout = Layout(**provenance.layout, labels=options.get("labels"))
+    name, kind = _first_task(folder, kind, earlier)
+    collection = read_collection(source, layout, find_labels=True)
+    provenance = replace(provenance, roles=dict(collection.roles), questions=collection.questions)
+    definitions, documents = _define_all(collection, name, kind, options, earlier)
+    collection.report()
+
+    headers = metadata_headers(collection, documents)
+    documents = with_metadata(documents, collection, headers)
+    identified = identify(documents, collection, provenance.keep_ids, earlier)
+    if identified.marked and "shares" in options:
+        raise UsageError(f"The column {collection.roles['split']} fixes the parts; leave out --shares, or rename it.")
+    provenance = replace(provenance, has_split_column=bool(identified.marked))
+
+    corpus = _corpus(definitions, _part_names(identified, provenance, earlier), options, earlier)
+    columns = options.get("public_columns", corpus.public_columns) or ()
+    corpus = replace(corpus, public_columns=public_headers(columns, collection, headers))
+    check_roles(corpus, earlier.tasks[0].corpus if earlier else None)
+    made = cut_corpus(identified, Task(name, corpus.tasks[name], corpus, folder), provenance, collection)
+
+    tasks = _tasks(_fitted(corpus, made.parts), folder)
+    for task in tasks:
+        check_scorable(task, made.parts, collection.name, "add some, or choose other parts")
+    if earlier or provenance.keep_ids or corpus.public_columns:
+        check_releasable(tasks, made.parts, made.cluster_of)
+    with output_folder(folder, "task", editable=own_files(earlier.tasks[0]) if earlier else ()) as draft:
+        _write(draft, tasks, made.parts, provenance, earlier)
+        write_source(draft, provenance, collection, identified.ids)
 
 
-def _corpus(
-    name: str, fields: dict[str, Any], questions: dict[str, dict[str, str]], licence: str | None, earlier: Task | None
-) -> Corpus:
-    """The definition, checked as one read from a file is. A new version keeps what the organiser wrote in the last."""
-    kept = msgspec.to_builtins(earlier.corpus) if earlier else {"title": fields["title"], "licence": UNSTATED}
-    if earlier and fields["title"] == name:
-        fields["title"] = earlier.definition.title
-    parts = dict.fromkeys(fields["splits"], msgspec.to_builtins(Part()))
-    content = kept | {"format": FORMAT, "questions": questions, "parts": parts, "tasks": {name: fields}}
-    try:
-        msgspec.convert(fields, TaskDefinition)
-        return msgspec.convert(content | ({"licence": licence} if licence else {}), Corpus)
-    except msgspec.ValidationError as error:
-        raise UsageError(
-            f"The task cannot be defined so: {error}. Names and versions are letters, digits, dots and dashes."
-        ) from None
-
-
-def _with_opaque_ids(documents: list[Document]) -> tuple[list[Document], dict[str, str]]:
-    """A user's ids often hold the year."""
-    copies, renamed, source_ids = Counter[str](), [], {}
-    for document in sorted(documents, key=lambda document: document.id):
-        renamed.append(replace(document, id=opaque_id(document.text + "\0" * copies[document.text])))
-        source_ids[renamed[-1].id] = document.id
-        copies[document.text] += 1
-    return renamed, source_ids
-
-
-def _scorable(task: Task, splits: Splits, source: str) -> Splits:
-    splits = kind_of(task).authoring().scorable(task, splits, source)
-    if empty := [name for name, split in splits.items() if not split]:
-        raise FileError.at(
-            source,
-            None,
-            f"there are too few distinct documents or groups to fill {empty[0]}; add some, or change --shares",
-        )
-    return splits
-
-
-def _card(task: Task, splits: Splits, earlier: Task | None) -> str:
-    rows: list[list[Cell]] = [
-        [name, len(split), len({d.group_key for d in split}), sum(len(d.text.split()) for d in split)]
-        for name, split in splits.items()
-    ]
-    table = render(["split", "documents", "groups", "words"], rows, "markdown")
-    sizes = f"## Sizes\n\nVersion {task.definition.version}.\n\n{table}"
-    if earlier and earlier.card:
-        return _SIZES.sub(lambda _: sizes, earlier.card)
-    asks = kind_of(task).authoring().asks(task)
-    return (
-        f"# {markdown_text(task.definition.title)}\n\n{markdown_text(asks)} Ranked by `{task.definition.primary}`.\n\n"
-        f"## Source\n\n- Source and citation: {UNSTATED}\n- Licence: "
-        f"{markdown_text(task.corpus.licence)}\n- Labelled by: {UNSTATED}\n"
-        "- Content warning: "
-        f"{UNSTATED}\n\n{sizes}\n## Split rule\n\nWhole groups go to the splits in the order of their hashes. "
-        "Documents without a group are grouped with their near-duplicates, and what repeats an earlier split is "
-        "dropped.\n\n"
-        f"## Known flaws\n\n{UNSTATED.capitalize()}\n"
+def _provenance(options: NewOptions, earlier: Earlier | None) -> Provenance:
+    inherited = earlier.provenance if earlier else Provenance()
+    shares = options.get("shares")
+    if shares is not None and (len(shares) != len(SHARES) or min(shares) < 0 or not shares[0] or not shares[-1]):
+        raise UsageError("--shares takes three numbers, for train, dev and test, such as 60,10,30; only dev may be 0.")
+    names = LayoutOptions.__annotations__.keys() - {"labels"}  # that table is an input, as the source is
+    layout = inherited.layout | {name: str(value) for name, value in options.items() if name in names}
+    return Provenance(
+        layout={name: value for name, value in sorted(layout.items()) if value},
+        shares=tuple(shares or inherited.shares),
+        keep_ids=bool(options.get("keep_ids", inherited.keep_ids)),
     )
+
+
+def _first_task(folder: Path, kind: str | None, earlier: Earlier | None) -> tuple[str, str]:
+    """Its name and kind."""
+    if earlier is None:
+        if kind is None:
+            raise UsageError("A new task needs its --kind: dating, qa, or one that a plug-in adds.")
+        check_name(folder.resolve().name)
+        return folder.resolve().name, kind
+    first = earlier.tasks[0]
+    if kind not in (None, first.kind):
+        raise UsageError(f"{first.name} is of the kind {first.kind}; for one of another, use `evalkit task add`.")
+    return first.name, first.kind
+
+
+def _define_all(
+    collection: Collection, name: str, kind: str, options: NewOptions, earlier: Earlier | None
+) -> tuple[Definitions, list[Document]]:
+    """The options are the first task's. Its siblings stay as they are, on the corrected gold."""
+    version = options.get("version") or "1"
+    first, *siblings = earlier.tasks if earlier else [None]
+    definition, documents = define(collection, kind, version, cast(TaskOptions, options), first)
+    title = options.get("title") or (first.definition.title if first else name)
+    definitions = {name: replace(definition, title=title)}
+    kinds = {kind}
+    for task in filter(None, siblings):
+        account = Account() if task.kind in kinds else collection.account  # each problem is told once
+        defined = define(replace_fields(collection, account=account), task.kind, version, {}, task)
+        documents = with_gold_from(documents, defined.documents, task.name)
+        definitions[task.name] = defined.definition
+        kinds.add(task.kind)
+    return definitions, documents
+
+
+def _part_names(identified: Identified, provenance: Provenance, earlier: Earlier | None) -> list[str]:
+    """The parts that the corpus may come to have."""
+    names = list(earlier.tasks[0].corpus.parts) if earlier else []
+    if identified.marked:
+        names += sorted({part for key, part in identified.marked.items() if key not in identified.settled})
+    elif earlier is None:
+        names += [split for split, share in zip(SHARES, provenance.shares, strict=True) if share]
+    return list(dict.fromkeys([*names, UNLABELLED]))
+
+
+def _corpus(definitions: Definitions, parts: list[str], options: NewOptions, earlier: Earlier | None) -> Corpus:
+    """A new version keeps what the organiser wrote in the last one's definition."""
+    tasks: Definitions = {}
+    for name, definition in definitions.items():
+        inherited: Mapping[str, str] = earlier.tasks[0].corpus.tasks[name].splits if earlier else {}
+        chosen = {} if tasks else cast(TaskOptions, options)
+        tasks[name] = replace(definition, splits=choose_splits(parts, chosen, inherited))
+    title = next(iter(tasks.values())).title
+    blank = Corpus(format=format_of(Corpus), title=title, licence=UNSTATED, parts={}, tasks={})
+    corpus = earlier.tasks[0].corpus if earlier else blank
+    public = [*corpus.public, *(find_part(part, parts) for part in options.get("public") or ())]
+    corpus = replace(
+        corpus,
+        licence=options.get("licence") or corpus.licence,
+        questions={},
+        public=tuple(dict.fromkeys(public)),
+        parts=dict.fromkeys(parts, Part()),
+        tasks=tasks,
+    )
+    return checked(corpus, Corpus)
+
+
+def _fitted(corpus: Corpus, parts: Splits) -> Corpus:
+    """The definition without the parts that got no document."""
+    tasks = {}
+    for name, definition in corpus.tasks.items():
+        splits = {split: part for split, part in definition.splits.items() if part in parts}
+        tasks[name] = replace(definition, splits=splits)
+    return replace(corpus, parts=dict.fromkeys(parts, Part()), tasks=tasks)
+
+
+def _tasks(corpus: Corpus, folder: Path) -> list[Task]:
+    return [Task(name, definition, corpus, folder) for name, definition in corpus.tasks.items()]
+
+
+def _write(draft: Path, tasks: list[Task], parts: Splits, provenance: Provenance, earlier: Earlier | None) -> None:
+    card = ""
+    if earlier:
+        before = earlier.tasks[0]
+        copy_files(before.folder, older_files(before.folder), draft)
+        copy_files(before.folder, own_files(before), draft / VERSIONS / before.definition.version)
+        card = revised_card(before, tasks, parts)
+    write_folder(draft, tasks[0].corpus, parts, card or new_card(tasks, parts, provenance.has_split_column))

@@ -34,6 +34,11 @@ def held_parts(tasks: Sequence[Task]) -> Splits:
     return {part: load_part(first, part) for part in used_parts(tasks) if first.corpus.parts[part].sha256}
 
 
+def all_parts(task: Task) -> Splits:
+    """Every part in the task's folder, those that no task uses yet among them."""
+    return {name: load_part(task, name) for name, part in task.corpus.parts.items() if part.sha256}
+
+
 def public_parts(tasks: Sequence[Task], held: Splits, stage: Stage) -> Splits:
     """What a release of these tasks of one corpus has of the `held` parts."""
     if stage not in STAGES:

@@ -19,33 +19,43 @@ def split_documents(documents: Sequence[Document], shares: Mapping[str, float] =
     Documents without a group are grouped with their near-duplicates.
     """
     documents = sorted(documents, key=lambda document: hashed(document.id))
-    cluster_of = dict(zip((d.id for d in documents), clusters([d.text for d in documents], formulae=False), strict=True))
+    cluster_of = _clusters_by_id(documents)
     groups: dict[str, list[Document]] = defaultdict(list)
     leaders: dict[int, str] = {}
     for document in documents:
         key = document.group or leaders.setdefault(cluster_of[document.id], document.id)
         groups[key].append(document if key == document.group_key else replace(document, group=key))
     splits: Splits = {name: [] for name in shares}
-    largest_first = sorted(shares, key=lambda name: -shares[name])
     for key in sorted(groups, key=hashed):
-        splits[min(largest_first, key=lambda name: len(splits[name]) / shares[name])] += groups[key]
+        sizes = {name: len(split) for name, split in splits.items()}
+        splits[neediest(sizes, shares)] += groups[key]
     return _without_repeats(splits, cluster_of)
+
+
+def neediest(sizes: Mapping[str, int], shares: Mapping[str, float]) -> str:
+    """The split that is furthest below its share. Of equals, the one with the largest share."""
+    return min(shares, key=lambda name: (sizes[name] / shares[name], -shares[name]))
 
 
 def without_repeats(splits: Splits) -> Splits:
     """Drop from each split what repeats a text of an earlier one. Ids must differ across the splits."""
     documents = [document for split in splits.values() for document in split]
-    return _without_repeats(
-        splits, dict(zip((d.id for d in documents), clusters([d.text for d in documents], formulae=False), strict=True))
-    )
+    return _without_repeats(splits, _clusters_by_id(documents))
+
+
+def _clusters_by_id(documents: Sequence[Document]) -> dict[str, int]:
+    """The built-in tasks' splits are pinned, and keep the records of one formula together."""
+    numbers = clusters([document.text for document in documents], formulae=False)
+    return {document.id: number for document, number in zip(documents, numbers, strict=True)}
 
 
 def _without_repeats(splits: Splits, cluster_of: dict[str, int]) -> Splits:
     owner: dict[int, str] = {}
-    return {
-        name: sorted((d for d in split if owner.setdefault(cluster_of[d.id], name) == name), key=lambda d: hashed(d.id))
-        for name, split in splits.items()
-    }
+    kept = {}
+    for name, split in splits.items():
+        own = [document for document in split if owner.setdefault(cluster_of[document.id], name) == name]
+        kept[name] = sorted(own, key=lambda document: hashed(document.id))
+    return kept
 
 
 def few_shot(documents: Sequence[Document], size: int | None, seed: int) -> tuple[list[Document], list[Document]]:

@@ -28,6 +28,8 @@ def with_gold_of(tasks: Sequence[Task], documents: list[Document]) -> list[Docum
             document = replace(document, year=None, earliest=None, latest=None)
         if "label" not in fields and document.label is not None:
             document = replace(document, label=None)
+        if "answers" not in fields and document.answers is not None:
+            document = replace(document, answers=None)
         if document.answers and not attributes.issuperset(document.answers):
             answers = {name: spans for name, spans in document.answers.items() if name in attributes}
             document = replace(document, answers=answers or None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from evalkit.corpora.splits import Splits
 from evalkit.corpora.user_files import Collection
-from evalkit.tasks.definition import Task
+from evalkit.tasks.definition import Task, TaskDefinition
 from evalkit.tasks.document import Document
 
 
@@ -38,24 +38,45 @@ class Flaw(NamedTuple):
 
 
 class Authoring(ABC):
+    """A kind needs `label` and `asks`. The rest suits one whose gold is a document's `label`."""
+
+    reads: tuple[str, ...] = ()  # the fields of `Request` that `label` reads; the options for the others are refused
+
     @abstractmethod
     def label(self, collection: Collection, request: Request) -> Labelled:
-        """Read the gold from a user's columns."""
+        """Read the gold from a user's columns. A document without gold is kept."""
 
     @abstractmethod
     def asks(self, task: Task) -> str:
         """What the task asks for, in a sentence for its card."""
 
-    def scorable(self, task: Task, splits: Splits, source: str) -> Splits:
-        """The splits without the documents that can teach, but cannot be scored."""
-        return splits
+    def label_for(self, task: Task, collection: Collection) -> list[Document]:
+        """The gold of a user's documents, for a task that exists."""
+        return self.label(collection, Request()).documents
+
+    def widened(self, definition: TaskDefinition, labelled: Labelled) -> dict[str, object]:
+        """The fields that a new version changes, so that its documents fit and every earlier label is still one."""
+        found = [document.label for document in labelled.documents if document.label is not None]
+        return {"labels": list(dict.fromkeys([*definition.labels, *found]))} if definition.labels else {}
+
+    def sources(self, documents: list[Document]) -> list[Document]:
+        """Ungrouped documents, with a group for those that seem to come from one source."""
+        return documents
+
+    def can_score(self, task: Task, document: Document) -> bool:
+        """Whether a document has gold that a run can be scored against."""
+        return document.label is not None
+
+    def check_gold(self, task: Task, documents: Sequence[Document], source: str) -> None:
+        """Refuse a definition that does not suit the gold of the task's documents."""
+        return
 
     def flaws(self, task: Task, splits: Splits) -> Iterator[Flaw]:
         """What `task check` finds in the gold."""
         yield from ()
 
     def clues(self, task: Task, document: Document) -> list[str]:
-        """The words that would tell a document's gold, if they stood in its id or in a column. None without gold."""
+        """The words that would tell a document's gold, if they stood in its id or in a column."""
         return [] if document.label is None else [document.label]
 
     def rough_gold(self, task: Task, document: Document) -> str | None:

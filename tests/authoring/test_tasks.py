@@ -1,6 +1,7 @@
 """An organiser's own task: new, check and release."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from support import HARBOUR, cli, cli_json, gold_run, refusal, tree, write
 
 import evalkit
+from evalkit.files.outputs import MANIFEST
 
 NEW = ["task", "new", "mine", "--kind", "dating", "--from", HARBOUR]
 
@@ -23,7 +25,7 @@ def test_labels(options, labels):
     cli(*NEW, *options)
     assert cli_json("task", "show", "mine", "--tasks-dir", ".")["labels"] == labels
     assert json.loads(Path("mine/mine.schema.json").read_text())["properties"]["prediction"]["enum"] == labels
-    assert "| train |       144 |" in Path("mine/README.md").read_text()
+    assert re.search(r"\| train +\| +144 \|", Path("mine/README.md").read_text())
 
 
 def test_groups_stay_whole():
@@ -37,6 +39,7 @@ def test_a_version_never_changes_and_the_old_one_is_kept():
     first = tree("mine")
     assert "--version" in refusal(*NEW, "--slices", 50) and tree("mine") == first
     cli(*NEW, "--slices", 50, "--version", 2)
+    del first[MANIFEST]
     assert tree("mine/versions/1") == first
 
 

@@ -111,6 +111,11 @@ def written_files(folder: PathLike) -> list[str]:
     return list(_contents(Path(folder))[1])
 
 
+def owners_of(folder: PathLike) -> list[str]:
+    """What a folder is, such as `site`. Nothing, for one that is not the kit's."""
+    return _contents(Path(folder))[0]
+
+
 def _is_unguarded(path: Path) -> bool:
     """A stream has nothing to lose, and a draft's files are checked with its folder."""
     return is_stream(path) or any(part.endswith(DRAFT) for part in path.parts)

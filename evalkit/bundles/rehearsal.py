@@ -62,6 +62,5 @@ def run_python(arguments: list[str], folder: Path, home: Path) -> subprocess.Com
 
 
 def _failure(one: Round, cause: str) -> EvalkitError:
-    return EvalkitError(
-        f"The scoring program of {one.task.name} ({one.phase.name}) failed its rehearsal, so nothing was written; {cause}"
-    )
+    program = f"The scoring program of {one.task.name} ({one.phase.name})"
+    return EvalkitError(f"{program} failed its rehearsal, so nothing was written; {cause}")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from evalkit import __version__
-from evalkit.cli import baseline, data, leaderboard, score, task
+from evalkit.cli import baseline, data, export, leaderboard, score, task
 from evalkit.cli.options import Group
 from evalkit.cli.terminal import plain_streams
 from evalkit.errors import EvalkitError, UsageError
@@ -52,6 +52,7 @@ def completion(shell: str) -> None:
         click.echo(completer(main, {}, "evalkit", "_EVALKIT_COMPLETE").source())
 
 
+leaderboard.leaderboard.add_command(export.export)
 for _command in (
     leaderboard.demo,
     task.task,

@@ -33,6 +33,8 @@ from evalkit.submissions.read import run_digest, run_files
 from evalkit.submissions.validate import Validation
 from evalkit.tasks.registry import TasksDir, split_version
 
+_UNNAMED = "its name does not say whose run it is"
+
 
 class Added(NamedTuple):
     added: list[Stored]
@@ -66,31 +68,31 @@ def add_runs(
         raise UsageError("--replace takes one run, not a folder of them.")
     moment = moment_of(submitted)
     outcome = Added([], [], [])
-    for path in run_files(Path(run)) if is_folder else [Path(run)]:
-        try:
-            source = read_source(path)
-            entry = entry_of(source, team and checked_name(team, "team's name"))
-            if not entry.team:
-                if not is_folder:
-                    raise FileError.at(path, None, "its name does not say whose run it is; give --team")
-                outcome.notices.append(
-                    f"{path} is passed over: its name does not say whose run it is, as 1_team_1 does."
+    with locked(opened.folder):  # the count and the write are one step
+        runs = stored_runs(opened.folder)
+        for path in run_files(Path(run)) if is_folder else [Path(run)]:
+            try:
+                source = read_source(path)
+                entry = entry_of(source, team and checked_name(team, "team's name"))
+                if not entry.team and is_folder:
+                    outcome.notices.append(f"{path} is passed over: {_UNNAMED}, as 1_team_1 does.")
+                    continue
+                if not entry.team:
+                    raise FileError.at(path, None, f"{_UNNAMED}; give --team")
+                entry = replace(
+                    entry,
+                    name=checked_name(name or entry.name, "run's name"),
+                    task=task and split_version(task)[0],
+                    encoding=encoding,
+                    baseline=baseline or entry.baseline,
+                    transductive=transductive,
+                    replaces=replaces,
                 )
-                continue
-            entry = replace(
-                entry,
-                name=checked_name(name or entry.name, "run's name"),
-                task=task and split_version(task)[0],
-                encoding=encoding,
-                baseline=baseline or entry.baseline,
-                transductive=transductive,
-                replaces=replaces,
-            )
-            _add(opened, timed(opened, entry, moment, phase), source, keep_invalid, outcome)
-        except FileError as error:
-            if not is_folder:
-                raise
-            outcome.refused.extend(error.faults)
+                _add(opened, runs, timed(opened, entry, moment, phase), source, keep_invalid, outcome)
+            except FileError as error:
+                if not is_folder:
+                    raise
+                outcome.refused.extend(error.faults)
     return outcome
 
 
@@ -128,26 +130,34 @@ def accepted(board: Board, entry: Entry, validation: Validation) -> Entry:
     return replace(entry, tasks=names, versions={name: board.task(name).definition.version for name in names})
 
 
-def store_run(board: Board, entry: Entry, content: bytes, called: str) -> Stored:
-    """Write a run's folder, if the rules let the run in. `called` names it in messages."""
-    with locked(board.folder):  # the count and the write are one step
-        runs = stored_runs(board.folder)
-        entry = replace(entry, team=_spelling(board, runs, entry.team))
-        if entry.replaces:
-            entry = replace(entry, replaces=_replaced(board, runs, entry).key)
-        taken = {run.key for run in runs}
-        key = next(key for n in count(1) if (key := entry.key if n == 1 else f"{entry.key}-{n}") not in taken)
-        folder = board.folder / RUNS / key
-        new = Stored(key, entry, folder / entry.stored_file)
-        if refusal := _refusal(board, runs, new):
-            raise FileError.at(called, None, refusal)
-        with change_folder(folder) as draft:
-            (draft / entry.stored_file).write_bytes(content)
-            write_stored(draft / ENTRY, entry)
+def store_run(board: Board, runs: list[Stored], entry: Entry, content: bytes, called: str) -> Stored:
+    """Write a run's folder if the rules let it in, and append it to `runs`. `called` names it in messages."""
+    team = entry.team_key
+    own = [run for run in runs if run.entry.team_key == team]
+    spellings = [name for name in board.rules.teams if team_key(name) == team] + [run.entry.team for run in own]
+    entry = replace(entry, team=next(iter(spellings), entry.team), number=len(runs))
+    if entry.replaces:
+        entry = replace(entry, replaces=_replaced(board, runs, entry).key)
+    key = _free_key(entry.key, {run.key for run in runs})
+    folder = board.folder / RUNS / key
+    new = Stored(key, entry, folder / entry.stored_file)
+    if refusal := _refusal(board, own, new):
+        raise FileError.at(called, None, refusal)
+    with change_folder(folder) as draft:
+        (draft / entry.stored_file).write_bytes(content)
+        write_stored(draft / ENTRY, entry)
+    runs.append(new)
     return new
 
 
-def _add(board: Board, entry: Entry, source: Source, keep_invalid: bool, outcome: Added) -> None:
+def _free_key(key: str, taken: set[str]) -> str:
+    """A file that was withdrawn may be sent again."""
+    if key not in taken:
+        return key
+    return next(f"{key}-{number}" for number in count(2) if f"{key}-{number}" not in taken)
+
+
+def _add(board: Board, runs: list[Stored], entry: Entry, source: Source, keep_invalid: bool, outcome: Added) -> None:
     validation = check_run(board, entry, source.data)
     check_honest(board, entry, source.name)
     if validation.faults and (entry.replaces or not keep_invalid):
@@ -159,7 +169,7 @@ def _add(board: Board, entry: Entry, source: Source, keep_invalid: bool, outcome
         content = addressed(entry.team, content)
         entry = replace(entry, sealed=True, sha256=run_digest(content))
         content = seal(content, board.rules.public_key)
-    outcome.added.append(store_run(board, entry, content, source.name))
+    outcome.added.append(store_run(board, runs, entry, content, source.name))
     if any(is_late(entry, phase) for phase in phases_of(board.rules, entry)):
         outcome.notices.append(f"{source.name} is late: it is listed apart, and takes no rank.")
     if validation.faults:
@@ -181,12 +191,6 @@ def check_honest(board: Board, entry: Entry, called: str) -> None:
         if task and entry.split in task.definition.splits and saw_gold(info, task, entry.split):
             cause = f"it was trained on the gold of {name}'s {entry.split}, which it predicts and would give away"
             raise FileError.at(called, None, f"{cause}; train it on train")
-
-
-def _spelling(board: Board, runs: list[Stored], team: str) -> str:
-    """A team's name as the rules have it, or as it was first given."""
-    known = [*board.rules.teams, *(run.entry.team for run in runs)]
-    return next((name for name in known if team_key(name) == team_key(team)), team)
 
 
 def _replaced(board: Board, runs: list[Stored], entry: Entry) -> Stored:

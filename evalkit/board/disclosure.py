@@ -25,7 +25,7 @@ SMALLEST_BIN = 20
 
 
 class Guard:
-    """Watches the figures of one hidden split. Runs are shown to it in the order in which they came."""
+    """Watches the figures of one hidden split. Runs are shown to it in the order in which they were added."""
 
     def __init__(self, items: AnyItems) -> None:
         self._items = items

@@ -43,6 +43,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     sha256: str  # of a sealed run: of what the seal holds
     name: str = ""
     submitted: Moment | None = None
+    number: int = 0  # of the runs that were on the board before it; `submitted` may be set to any time
     split: str = "test"
     task: str | None = None
     tasks: list[str] = []
@@ -144,8 +145,9 @@ def find_run(runs: list[Stored], key: str) -> Stored:
     return found[0]
 
 
-def _arrival(run: Stored) -> tuple[float, str, str]:
-    return run.entry.submitted.timestamp() if run.entry.submitted else 0, run.entry.file, run.key
+def _arrival(run: Stored) -> tuple[float, int, str, str]:
+    entry = run.entry
+    return entry.submitted.timestamp() if entry.submitted else 0, entry.number, entry.file, run.key
 
 
 def _run_files(folder: Path) -> list[Path]:

@@ -27,12 +27,13 @@ from evalkit.errors import FileError, UsageError, quoted
 from evalkit.files.outputs import write_output
 from evalkit.files.source import MIB, PathLike, read_source
 from evalkit.files.stored import migrated
+from evalkit.files.swap import locked
 from evalkit.tasks.registry import TasksDir
 
 MOST_RUNS = 50  # in one pull request
 MOST_BYTES = 100 * MIB  # of its files together; GitHub takes no larger file
 
-_WORKFLOWS = {"receive.yml": "workflow-receive.yml", "leaderboard.yml": "workflow-publish.yml"}
+_WORKFLOWS = {"leaderboard.yml": "workflow-publish.yml", "receive.yml": "workflow-receive.yml"}
 _RUN_FILE = re.compile(rf"{RUNS}/([a-z0-9-]+)/([\w-][\w.-]*)", re.ASCII)
 _NEW_PLAIN_FILE = re.compile(r":0+ 100(?:644|755) 0+ ([0-9a-f]+) A")
 
@@ -91,12 +92,16 @@ def receive_runs(
     claims = [_claim(name, contents, team) for name, contents in _contributed(opened.folder, request.head.sha).items()]
     if not claims:
         raise UsageError("The pull request holds no run; add one with `evalkit leaderboard add`.")
-    known = {(run.entry.key, run.entry.replaces) for run in stored_runs(opened.folder) if run.entry.receipt}
     added = []
-    for claim, content in sorted(claims, key=lambda pair: pair[0].submitted or moment):
-        if (claim.key, claim.replaces) not in known:  # or else an earlier pull request from this branch brought it
+    with locked(opened.folder):
+        runs = stored_runs(opened.folder)
+        known = {(run.entry.key, run.entry.replaces) for run in runs if run.entry.receipt}
+        for claim, content in sorted(claims, key=lambda pair: pair[0].number):
+            if (claim.key, claim.replaces) in known:  # an earlier pull request from this branch brought it
+                continue
             entry = timed(opened, replace(claim, team=team, receipt=receipt), moment)
-            added.append(_receive(opened, entry, claim.split, content))
+            entry = _checked(opened, entry, claim.split, content)
+            added.append(store_run(opened, runs, entry, content, entry.file))
     return added
 
 
@@ -171,7 +176,7 @@ def _claim(folder: str, contents: dict[str, bytes], team: str) -> tuple[Entry, b
     return replace(entry, name=checked_name(entry.name, "run's name")), contents[entry.stored_file]
 
 
-def _receive(board: Board, entry: Entry, made_for: str, content: bytes) -> Stored:
+def _checked(board: Board, entry: Entry, made_for: str, content: bytes) -> Entry:
     if entry.split != made_for:
         phase = phases_of(board.rules, entry)[-1]
         wrong = (
@@ -194,7 +199,7 @@ def _receive(board: Board, entry: Entry, made_for: str, content: bytes) -> Store
         entry = accepted(board, entry, validation)
         entry = replace(entry, versions={name: made_on.get(name, now) for name, now in entry.versions.items()})
     _check_replacing(board, entry)
-    return store_run(board, entry, content, entry.file)
+    return entry
 
 
 def _check_replacing(board: Board, entry: Entry) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from evalkit.errors import UsageError, quoted
 
@@ -19,6 +20,7 @@ def shown(name: str) -> str:
     return " ".join("".join(kept).split())
 
 
+@lru_cache(maxsize=4096)
 def team_key(team: str) -> str:
     """Equal for names that differ only by case, spacing, Unicode form or invisible characters."""
     visible = re.sub(f"[{_JOINERS}]", "", shown(team))

@@ -55,6 +55,7 @@ def rulings(board: Board, runs: Sequence[Stored], valid_for: Mapping[str, Sequen
     successors = _successors(board.rules, runs, valid_for)
     counted: Counter[tuple[str, str, str, bool]] = Counter()
     sent: dict[tuple[str, str, str, str], str] = {}
+    authors: dict[str, Stored] = {}
     for run in runs:
         entry = run.entry
         for phase in phases_of(board.rules, entry):
@@ -68,7 +69,12 @@ def rulings(board: Board, runs: Sequence[Stored], valid_for: Mapping[str, Sequen
                     continue
                 tally = (phase.name, task, entry.team_key, is_late(entry, phase))
                 counted[tally] += not entry.baseline
-                yield _by_time_and_count(run, task, phase, counted[tally])
+                ruling = _by_time_and_count(run, task, phase, counted[tally])
+                author = authors.setdefault(entry.sha256, run)
+                if author.entry.team_key != entry.team_key:
+                    note = f"{ruling.note} {author.entry.team} had sent the same file before, as {author.key}."
+                    ruling = ruling._replace(note=note.strip())
+                yield ruling
 
 
 def as_entered(board: Board, runs: Sequence[Stored]) -> list[Ruling]:

@@ -110,12 +110,13 @@ class _Judging:
         """The rows of each phase and task, in the order in which the runs came."""
         valid_for = {key: [one.task for one in c.outcomes] for key, c in self.checked.items() if not c.faults}
         by_run = defaultdict(list)
-        for ruling in rulings(self.board, self.runs, valid_for):
-            by_run[ruling.run.key].append(ruling)
+        # A figure that has been published must stay, so guards see the runs in the order in which they were added.
+        for ruling in sorted(rulings(self.board, self.runs, valid_for), key=lambda ruling: ruling.run.entry.number):
+            by_run[ruling.run.key].append((ruling, self._valid(ruling)))
         listed: dict[tuple[str, str], list[Listed]] = defaultdict(list)
         for run in self.runs:
-            for ruling in by_run[run.key]:
-                listed[ruling.phase.name, ruling.task].append(self._valid(ruling))
+            for ruling, one in by_run[run.key]:
+                listed[ruling.phase.name, ruling.task].append(one)
             if self.checked[run.key].faults:
                 for place in self._places_of_invalid(run):
                     listed[place].append(Listed(self._invalid(run)))

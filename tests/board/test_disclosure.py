@@ -122,3 +122,12 @@ def test_how_far_a_prediction_stands_out_moves_no_hidden_period():
     gold = [(year, year) for year in range(1800, 1950)]
     periods = [by_period(scale, dating_outcomes(scale, gold, [0] * 70 + [far] + [0] * 79), True) for far in (300, 1100)]
     assert periods[0] == periods[1] and len(periods[0]) > 2
+
+
+def test_a_published_figure_stays_when_a_near_copy_is_entered_before_it():
+    init()
+    run = spoilt_run("periods", 3)
+    send("a", run)
+    published = rows()[0].value
+    send("organisers", changed(run, [0], gold_run("periods")[0]["prediction"]), "--baseline")
+    assert [row.value for row in rows()] == [published] * 2

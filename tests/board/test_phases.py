@@ -141,6 +141,7 @@ def test_the_same_bytes_use_one_run():
     write("board/runs/b/one.jsonl", again.read_bytes()), write("board/runs/b/two.jsonl", again.read_bytes())
     write("board/runs/b/zero.jsonl", gold_run("periods"))
     assert statuses() == [("a", "ranked")] * 2 + [("b", "duplicate")] + [("b", "ranked")] * 2
+    assert any(row.note.startswith("b had sent the same file") for row in rows())  # a plain file has no time
 
 
 @pytest.mark.parametrize("name", ["QUILL", "Qui\u200bll", "Quill\u2060", "Q\u200duill", "\u3164Quill\ufe0f", "Ｑuill"])

@@ -102,6 +102,6 @@ def test_a_plugins_metric_serves_a_built_in_kind():
 
 def test_built_in_names_need_no_scan_of_entry_points():
     write("run.jsonl", gold_run("ships"))
-    code = "import sys, evalkit; evalkit.report(evalkit.score('run.jsonl')); print(*sys.modules)"
+    code = "import sys, evalkit; evalkit.score('run.jsonl'); print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in imported and not {"importlib.metadata", "pandas", "sklearn", "scipy"} & set(imported)

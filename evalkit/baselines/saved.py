@@ -1,15 +1,19 @@
 """Saved models: a folder of JSON and safetensors, which loads without running any code from it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from evalkit.baselines.estimator import METHOD
+from evalkit.baselines.job import labelled_in
 from evalkit.baselines.method import AnyJob, Job, Model, checked_settings, method_module
 from evalkit.baselines.recipes import Recipe
 from evalkit.errors import EvalkitError, FileError, UsageError
 from evalkit.files.outputs import check_folder, output_folder, written_files
 from evalkit.files.stored import Content, format_of, migrations, read_stored, write_stored
+from evalkit.kinds.registry import kind_of
+from evalkit.metrics.calibration import Calibration
 from evalkit.tasks.definition import Corpus, Task
 from evalkit.tasks.submission import RunInfo
 
@@ -32,6 +36,7 @@ class Manifest(msgspec.Struct, frozen=True):
     run: RunInfo
     task: str
     corpus: Corpus
+    calibration: Calibration | None = None
 
 
 def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
@@ -44,9 +49,21 @@ def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
     check_folder(folder, "model", names=written_files(folder))
 
 
+def calibrate(model: Model, job: AnyJob) -> Calibration | None:
+    """From the documents of dev that the model has not learnt from. The test gold never enters a model."""
+    task = job.task
+    learnt = {document.text for document in job.train}
+    dev = labelled_in(task, "dev") if "dev" in task.definition.splits else []
+    held_out = [document for document in dev if document.text not in learnt]
+    with suppress(UsageError):  # the model makes runs only, and has no confidences
+        return kind_of(task).columns(model, task).calibrate(held_out) if held_out else None
+    return None
+
+
 def save_model(model: Model, job: AnyJob, run: RunInfo, folder: Path) -> None:
     from safetensors import SafetensorError
 
+    manifest = Manifest(format_of(Manifest), run, job.task.name, job.task.corpus, calibrate(model, job))
     with output_folder(folder, "model") as draft:
         try:
             model.save(draft)
@@ -55,16 +72,16 @@ def save_model(model: Model, job: AnyJob, run: RunInfo, folder: Path) -> None:
             if isinstance(error, SafetensorError) or type(error) is Exception:
                 raise OSError(str(error)) from None
             raise
-        write_stored(draft / MANIFEST, Manifest(format_of(Manifest), run, job.task.name, job.task.corpus))
+        write_stored(draft / MANIFEST, manifest)
 
 
-def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, RunInfo]:
+def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, Manifest]:
     manifest = read_stored(folder / MANIFEST, Manifest)
     run = manifest.run
     try:
         task = Task(manifest.task, manifest.corpus.tasks[manifest.task], manifest.corpus, folder)
         job = Job(task, checked_settings(run.method, run.settings), str(folder / "encoder"), run.seed, device)
-        return method_module(run.method).load(folder, job), task, run
+        return method_module(run.method).load(folder, job), task, manifest
     except EvalkitError:
         raise
     except Exception as error:  # safetensors and torch each have errors of their own

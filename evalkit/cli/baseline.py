@@ -7,6 +7,7 @@ import click
 
 from evalkit.cli import options
 from evalkit.cli.options import Group, show, tell
+from evalkit.cli.predict import predict
 
 if TYPE_CHECKING:
     from evalkit.baselines.job import Training
@@ -127,43 +128,7 @@ def _free_path(folder: Path, words: list[str]) -> Path:
     return next(path for path in names if not path.exists())
 
 
-@baseline.command()
-@click.argument("saved", metavar="MODEL", shell_complete=options.complete_recipes)
-@click.argument("documents", type=click.Path(allow_dash=True))
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    type=click.Path(dir_okay=False),
-    help="A .csv, .tsv, .xlsx or .jsonl table, or an .html page; repeat it.  [default: CSV on standard output]",
-)
-@options.task_option(help="The task whose questions to ask, or on which to train a recipe.")
-@click.option("--model", "pretrained", help="With a recipe: a hub name or a folder.")
-@options.device
-@options.layout
-@options.tasks_dir
-def predict(saved: str, outputs: tuple[str, ...], **arguments: Any) -> None:
-    """Date your own documents, or extract their attributes.
-
-    MODEL is a folder from `baseline run --save`, or a recipe with --task.
-    DOCUMENTS is a folder of texts, a table or a workbook.
-
-    Example: evalkit baseline predict dater my-letters/ -o dates.xlsx -o dates.html
-    """
-    from evalkit.files.write import check_not_input
-    from evalkit.files.write_table import TABLE_SUFFIXES, check_suffix
-    from evalkit.findings.apply import predict
-
-    for output in outputs:
-        check_suffix(output, (*TABLE_SUFFIXES, ".html"))
-        check_not_input(output, [arguments["documents"]])
-    findings = predict(saved, **arguments)
-    for output in outputs:
-        findings.write(output)
-        tell(f"Wrote {output}: {len(findings.rows):,} documents, read by {findings.made_by}.")
-    if not outputs:
-        show(findings.header, findings.rows, "csv")
+baseline.add_command(predict)
 
 
 @baseline.command()

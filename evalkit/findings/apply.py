@@ -1,51 +1,87 @@
 """A model at work on a historian's own documents."""
 
+import sqlite3
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
-from evalkit.baselines.method import Extraction, Extractor, Model
-from evalkit.baselines.recipes import get_recipe
-from evalkit.baselines.run import Training, plan, train
-from evalkit.baselines.saved import MANIFEST, load_model
-from evalkit.corpora.user_files import DocumentsLike, read_documents
-from evalkit.errors import FileError, UsageError, some
+import msgspec
+
+from evalkit.corpora.account import Account
+from evalkit.corpora.layout import Layout, LayoutOptions
+from evalkit.corpora.user_files import DocumentsLike, iter_documents, name_of
+from evalkit.errors import DataError
+from evalkit.files.outputs import write_output
 from evalkit.files.render import Cell
 from evalkit.files.source import PathLike
-from evalkit.files.write_table import write_table
-from evalkit.notices import notify
+from evalkit.files.tables import key_of
+from evalkit.files.write_table import TABLE_SUFFIXES, check_suffix, write_table
+from evalkit.findings.header import Header
+from evalkit.findings.models import ModelOptions, ready_model
+from evalkit.findings.spool import Held, Progress, Spool
+from evalkit.findings.table import FoundTable, Order
+from evalkit.kinds.columns import AnyColumns
+from evalkit.notices import notify, progress
 from evalkit.tasks.definition import Task
-from evalkit.tasks.document import Document
-from evalkit.tasks.registry import TasksDir, get_task
+from evalkit.tasks.registry import TasksDir
+from evalkit.tasks.submission import SettingsTable
 
-SEPARATOR = " | "
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SUFFIXES = (*TABLE_SUFFIXES, ".html")
+BATCH = 200_000  # characters, after which the work is kept
 
 
 @dataclass(frozen=True)
 class Findings:
-    """A row for each document. For QA, `extractions` has each document's spans by attribute."""
+    """The user's table, with the model's columns added. `header`, `rows` and `to_frame` keep the input's order."""
 
-    header: list[str]
-    rows: list[list[Cell]]
-    documents: list[Document]
-    extractions: list[dict[str, Extraction]] | None
+    table: FoundTable
     made_by: str
     warning: str
+    _progress: Progress
 
-    def to_frame(self) -> Any:
-        """The table as a pandas DataFrame."""
+    def __len__(self) -> int:
+        return self.table.spool.count
+
+    @property
+    def header(self) -> list[str]:
+        return self.table.header()
+
+    @property
+    def rows(self) -> list[list[Cell]]:
+        return list(self.table.rows("input"))
+
+    def to_frame(self, *, long: bool = False) -> "DataFrame":
+        """With `long`, there is a row for each value."""
         import pandas
 
-        return pandas.DataFrame(self.rows, columns=self.header)
+        header, rows = self.stream(long=long, order="input")
+        frame = pandas.DataFrame(rows, columns=header)
+        self.finish()
+        return frame
 
-    def write(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv, .xlsx or .jsonl, or the page as .html."""
-        if Path(path).suffix.lower() == ".html":
-            from evalkit.findings.page import write_page
+    def stream(self, *, long: bool = False, order: Order = "check") -> tuple[list[str], Iterator[list[Cell]]]:
+        """The header, and the rows one at a time. By default, the documents that are best checked first come first."""
+        if long:
+            return self.table.long_header(), self.table.long_rows(order)
+        return self.table.header(), self.table.rows(order)
 
-            write_page(self, path)
-        else:
-            write_table(path, self.header, self.rows)
+    def write(self, *paths: PathLike, long: bool = False, order: Order = "check") -> None:
+        """Write the table as .csv, .tsv, .xlsx or .jsonl, and the review page as .html."""
+        for path in paths:
+            if check_suffix(path, SUFFIXES) == ".html":
+                from evalkit.findings.page import review_page
+
+                write_output(path, review_page(self.table, self.made_by, self.warning))
+            else:
+                write_table(path, *self.stream(long=long, order=order))
+        self.finish()
+
+    def finish(self) -> None:
+        """Drop what was kept in the cache in case of a kill."""
+        self._progress.discard()
 
 
 def predict(
@@ -53,75 +89,85 @@ def predict(
     documents: DocumentsLike,
     *,
     task: str | Task | None = None,
+    questions: Mapping[str, str] | None = None,
+    language: str = "en",
     pretrained: str | None = None,
+    settings: SettingsTable | None = None,
     device: str = "auto",
     tasks_dir: TasksDir = None,
-    **layout: Any,
+    **layout: Unpack[LayoutOptions],
 ) -> Findings:
-    """`model` is a saved model's folder, or a recipe to train on `task`. `layout` takes the fields of `Layout`."""
-    texts = read_documents(documents, **layout)
-    if blank := [document.id for document in texts if not document.text.strip()]:
-        notify(f"{len(blank):,} documents have no text, and get empty rows ({some(blank)}).")
-    loaded, asked, made_by = _model(model, task and get_task(task, tasks_dir), pretrained, device, tasks_dir)
-    if getattr(getattr(loaded, "settings", None), "adapt", False):
-        made_by += " (transductive)"
-    if isinstance(loaded, Extractor):
-        found = loaded.extract([document.text for document in texts], asked.questions)
-        header = ["id", *(f"{name}{part}" for name in asked.questions for part in ("", "_offsets", "_confidence"))]
-        rows: list[list[Cell]] = [
-            [d.id, *(cell for one in row.values() for cell in _cells(d, one))]
-            for d, row in zip(texts, found, strict=True)
-        ]
-        return Findings(header, rows, texts, found, made_by, asked.corpus.warning)
-    if not hasattr(loaded, "date"):
-        raise UsageError(
-            f"{model} gives labels only; ordinal-dater gives a year, a range and the words that point there."
-        )
-    filled = [document for document in texts if document.text.strip()]
-    dated = dict(zip((d.id for d in filled), loaded.date([d.text for d in filled]) if filled else [], strict=True))
-    notify(
-        f"The model knows the years {asked.dating_scale.first} to {asked.dating_scale.last} from {asked.corpus.title}, "
-        "and dates every text within them."
-    )
-    rows = [
-        [d.id, *one[:3], SEPARATOR.join(one.words)] if (one := dated.get(d.id)) else [d.id, None, None, None, None]
-        for d in texts
-    ]
-    return Findings(["id", "year", "earliest", "latest", "words"], rows, texts, None, made_by, asked.corpus.warning)
+    """`model` is a saved model's folder, a recipe to train on `task`, or one that needs only `questions`.
+
+    What was checked in a table of an earlier round is kept. After a kill, the same call goes on where it was.
+    """
+    options = ModelOptions(task=task, questions=questions, language=language, pretrained=pretrained)
+    options |= {"settings": settings or {}, "device": device, "tasks_dir": tasks_dir}
+    spool = Spool()
+    try:
+        titles, text_column = _hold(documents, Layout(**layout), spool)
+        ready = ready_model(model, options)
+        header = Header.of(titles, ready.columns.all_names())
+        kept = Progress(ready.key)
+        _find(spool, ready.columns, header, kept)
+    except sqlite3.Error as error:
+        raise DataError(f"The documents cannot be kept in the temporary folder: {error}; make room there.") from None
+    notify(f"About the model: {ready.columns.caveat()}")
+    return Findings(FoundTable(spool, ready.columns, header, text_column), ready.made_by, ready.warning, kept)
 
 
-def _model(
-    model: PathLike, task: Any, pretrained: str | None, device: str, tasks_dir: TasksDir
-) -> tuple[Model, Task, str]:
-    if (Path(model) / MANIFEST).is_file():
-        if pretrained:
-            raise UsageError("A saved model has its own encoder; leave out --model.")
-        loaded, learnt, run = load_model(Path(model), device)
-        if task and task.kind != learnt.kind:
-            raise UsageError(f"{model} is a {learnt.kind} model, and {task.name} is a {task.kind} task.")
-        return (
-            loaded,
-            task if task and task.kind == "qa" else learnt,
-            f"{run.recipe}{f' ({run.model})' if run.model else ''}, for {learnt.name}",
-        )
-    if task is None:
-        raise FileError.at(
-            model,
-            None,
-            f"not a saved model (no {MANIFEST}); "
-            "make one with `evalkit baseline run --save`, or give a recipe and --task",
-        )
-    recipe = get_recipe(str(model))
-    job = plan(recipe, task, Training(model=pretrained, device=device), tasks_dir)
-    return train(recipe, job), task, f"{recipe.name}{f' ({job.model})' if job.model else ''}, for {task.name}"
+def _hold(source: DocumentsLike, layout: Layout, spool: Spool) -> tuple[list[str], str]:
+    """Read every document before the model is loaded. Returns the columns, and the one with the texts."""
+    account = Account()
+    titles: dict[str, None] = {}
+    for document in progress(iter_documents(source, layout, account), "Reading", unit=" documents", delay=0.5):
+        titles.update(dict.fromkeys(document.columns))
+        columns = {title: None if cell == document.text else cell for title, cell in document.columns.items()}
+        spool.hold(document.id, document.text, {"id": document.id, "text": None} | columns)
+        if not document.text.strip():
+            account.problems.add("No text, so the model's cells are empty", document.place())
+    account.report(name_of(source))
+    by_key = {key_of(title): title for title in titles}
+    text_column = next((by_key[key] for key in layout.names("text") if key in by_key), "text")
+    numbered = [] if any(key in by_key for key in (*layout.names("id"), "id")) else ["id"]
+    return list(dict.fromkeys([*titles, *numbered, text_column])), text_column
 
 
-def _cells(document: Document, extraction: Extraction) -> list[Cell]:
-    """The spans, their offsets and their confidences; with no span, the confidence that there is none."""
-    spans, none = extraction
-    confidences = [span.confidence for span in spans] or [none]
-    return [
-        SEPARATOR.join(" ".join(document.text[span.start : span.end].split()) for span in spans),
-        SEPARATOR.join(f"[{span.start}, {span.end})" for span in spans),  # a spreadsheet would make a date of 3-12
-        SEPARATOR.join(f"{confidence:.2f}" for confidence in confidences if confidence is not None),
-    ]
+def _find(spool: Spool, columns: AnyColumns, header: Header, kept: Progress) -> None:
+    decoder = msgspec.json.Decoder(columns.finding_type)
+    with progress(None, "Predicting", total=spool.count, unit=" documents") as bar:
+        for batch in _batches(spool.held()):
+            found = _findings([held.text for held in batch if held.text.strip()], columns, kept)
+            for held in batch:
+                if held.text not in found:
+                    spool.settle(held.position, b"", False, -1)
+                    continue
+                earlier = header.earlier_cells(held.columns)
+                finding, is_checked = columns.with_checks(decoder.decode(found[held.text]), held.text, earlier)
+                columns.note(held.text, finding)
+                spool.settle(held.position, msgspec.json.encode(finding), is_checked, columns.doubt(finding))
+            bar.update(len(batch))
+    spool.put_in_order()
+
+
+def _findings(texts: list[str], columns: AnyColumns, kept: Progress) -> dict[str, bytes]:
+    """Each text's finding as JSON: from before a kill, or made now."""
+    known = kept.known(texts)
+    new = [text for text in dict.fromkeys(texts) if text not in known]
+    made = [msgspec.json.encode(finding) for finding in columns.find(new)] if new else []
+    kept.keep(new, made)
+    return known | dict(zip(new, made, strict=True))
+
+
+def _batches(documents: Iterator[Held]) -> Iterator[list[Held]]:
+    batch: list[Held] = []
+    size = 0
+    for held in documents:
+        batch.append(held)
+        size += len(held.text) + 100
+        if size >= BATCH:
+            yield batch
+            batch = []
+            size = 0
+    if batch:
+        yield batch

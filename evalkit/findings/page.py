@@ -1,47 +1,57 @@
-"""A page of a historian's documents, with what the model found marked in the text."""
+"""The review page: one file that holds the table, and the scripts with which it is checked."""
 
-import re
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from hashlib import sha256
 
+import msgspec
+from markupsafe import Markup
+
+from evalkit.corpora.dates import parse_date
+from evalkit.corpora.layout import COLUMNS
 from evalkit.files.pages import render_page
-from evalkit.files.source import PathLike
-from evalkit.files.write import write_file
-
-if TYPE_CHECKING:
-    from evalkit.findings.apply import Findings
-
-Mark = tuple[int, int, str]
+from evalkit.files.tables import key_of
+from evalkit.findings.table import FoundTable
 
 
-def write_page(findings: "Findings", path: PathLike) -> None:
+def review_page(table: FoundTable, made_by: str, warning: str) -> str:
+    header = table.header()
+    text_at = header.index(table.text_column)
+    date_at = _date_column(table.layout.hers)
     documents = []
-    for number, (document, row) in enumerate(zip(findings.documents, findings.rows, strict=True)):
-        cells = dict(zip(findings.header, row, strict=True))
-        if findings.extractions:
-            found = findings.extractions[number]
-            marks = [(span.start, span.end, name) for name, one in found.items() for span in one.spans]
-            facts = [(name, cells[name], cells[f"{name}_confidence"]) for name, one in found.items() if one.spans]
-        else:
-            cues = [r"\W+".join(map(re.escape, cue.split())) for cue in str(cells["words"] or "").split(" | ") if cue]
-            marks = [(*match.span(), "") for cue in cues for match in re.finditer(rf"\b{cue}\b", document.text)]
-            facts = (
-                [("year", cells["year"], ""), ("80% range", f"{cells['earliest']} to {cells['latest']}", "")]
-                if cells["year"]
-                else []
-            )
-        documents.append({"id": document.id, "facts": facts, "pieces": _pieces(document.text, marks)})
-    write_file(path, render_page("findings.html", title="What the model found", findings=findings, documents=documents))
+    for one, cells in table.documents("input"):
+        cells[text_at] = one.held.text  # the offsets are into this
+        document = {"id": one.held.id, "cells": cells, "order": one.check_order, "wasChecked": one.is_checked}
+        document["finding"] = msgspec.Raw(one.finding or b"null")
+        document["year"] = None if date_at is None else _year(str(cells[date_at]))
+        documents.append(document)
+    data = msgspec.json.encode(
+        {
+            "header": header,
+            "hers": len(table.layout.hers),
+            "textAt": text_at,
+            "titles": table.layout.titles,
+            "settings": table.columns.page_settings(),
+            "documents": documents,
+        }
+    )
+    return render_page(
+        "review/page.html",
+        title="Check what the model found",
+        made_by=made_by,
+        caveat=table.columns.caveat(),
+        warning=warning,
+        script=table.columns.script,
+        key=sha256(data).hexdigest()[:16],
+        data=Markup(data.decode().replace("<", "\\u003c")),  # so that no text can end the script that holds it
+    )
 
 
-def _pieces(text: str, marks: list[Mark]) -> list[tuple[str, bool, list[str]]]:
-    """The text cut at each end of each mark, as marks may overlap: (words, whether marked, labels that end here)."""
-    cuts = sorted({0, len(text), *(edge for start, end, _ in marks for edge in (start, end))})
-    return [
-        (
-            text[a:b],
-            any(start <= a and b <= end for start, end, _ in marks),
-            [name for _, end, name in marks if end == b and name],
-        )
-        for a, b in pairwise(cuts)
-    ]
+def _date_column(titles: list[str]) -> int | None:
+    keys = [key_of(title) for title in titles]
+    exact = [n for n, key in enumerate(keys) if key in COLUMNS["year"]]
+    partly = [n for n, key in enumerate(keys) if set(key.split("_")) & set(COLUMNS["year"])]
+    return next(iter(exact + partly), None)
+
+
+def _year(cell: str) -> int | None:
+    years = parse_date(cell)
+    return sum(years) // 2 if isinstance(years, tuple) else None

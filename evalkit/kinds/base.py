@@ -13,9 +13,11 @@ from evalkit.tasks.submission import Submission
 
 if TYPE_CHECKING:
     from evalkit.kinds.authoring import Authoring
+    from evalkit.kinds.columns import AnyColumns
     from evalkit.kinds.exports import Exports
     from evalkit.kinds.figures import Figures
     from evalkit.kinds.items import AnyItems
+    from evalkit.metrics.calibration import Calibration
 
 Schema = dict[str, object]
 FrameRow = dict[str, object]
@@ -24,7 +26,7 @@ FrameRow = dict[str, object]
 class Kind(ABC):
     """A kind needs `items`, `labels` and `authoring`. The rest suits one whose gold is a document's `label`.
 
-    The last three methods give the parts that a score does without, and import them only when they are asked for.
+    The last four methods give the parts that a score does without, and import them only when they are asked for.
     """
 
     name: str
@@ -80,3 +82,7 @@ class Kind(ABC):
         from evalkit.kinds.figures import Figures
 
         return Figures()
+
+    def columns(self, model: object, task: Task, calibration: "Calibration | None" = None) -> "AnyColumns":
+        """What a model adds to a user's table."""
+        raise UsageError(f"Models of the kind {self.name} make runs only; use `evalkit baseline run`.")

@@ -16,8 +16,10 @@ from evalkit.tasks.submission import Submission
 
 if TYPE_CHECKING:
     from evalkit.kinds.authoring import Authoring
+    from evalkit.kinds.columns import AnyColumns
     from evalkit.kinds.exports import Exports
     from evalkit.kinds.figures import Figures
+    from evalkit.metrics.calibration import Calibration
 
 
 class Dating(Kind):
@@ -92,3 +94,11 @@ class Dating(Kind):
         from evalkit.kinds.dating.figures import DatingFigures
 
         return DatingFigures()
+
+    def columns(self, model: object, task: Task, calibration: "Calibration | None" = None) -> "AnyColumns":
+        from evalkit.kinds.dating.columns import DatingColumns
+        from evalkit.kinds.dating.evidence import GivesEvidence
+
+        if not isinstance(model, GivesEvidence):
+            raise UsageError("This model gives labels only; ordinal-dater gives a year, a range and the evidence.")
+        return DatingColumns(model, task)

@@ -1,6 +1,7 @@
 """What a model finds in a text."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from evalkit.tasks.document import Document, question_id
 from evalkit.tasks.submission import Prediction
@@ -35,3 +36,8 @@ def as_prediction(document: Document, attribute: str, extraction: Extraction, *,
         prediction.start = spans[0].start
         prediction.end = spans[0].end
     return prediction
+
+
+@runtime_checkable
+class Extracts(Protocol):
+    def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]: ...

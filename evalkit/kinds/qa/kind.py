@@ -16,8 +16,10 @@ from evalkit.tasks.submission import Submission
 
 if TYPE_CHECKING:
     from evalkit.kinds.authoring import Authoring
+    from evalkit.kinds.columns import AnyColumns
     from evalkit.kinds.exports import Exports
     from evalkit.kinds.figures import Figures
+    from evalkit.metrics.calibration import Calibration
 
 
 class Qa(Kind):
@@ -111,6 +113,14 @@ class Qa(Kind):
         from evalkit.kinds.qa.figures import QaFigures
 
         return QaFigures()
+
+    def columns(self, model: object, task: Task, calibration: "Calibration | None" = None) -> "AnyColumns":
+        from evalkit.kinds.qa.columns import QaColumns
+        from evalkit.kinds.qa.extraction import Extracts
+
+        if not isinstance(model, Extracts):
+            return super().columns(model, task)
+        return QaColumns(model, task, calibration)
 
 
 _OFFSETS = {

@@ -1,0 +1,74 @@
+"""What a model adds to a user's table, and to the page on which she checks it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from evalkit.errors import UsageError
+from evalkit.files.render import Cell
+from evalkit.metrics.calibration import Calibration
+from evalkit.tasks.document import Document
+
+SEPARATOR = " | "
+
+Finding = TypeVar("Finding")
+
+
+class ModelColumns(ABC, Generic[Finding]):
+    """A model, bound to what it is asked. A `Finding` is all that it says of one text, in a form that JSON holds."""
+
+    finding_type: type[Finding]
+    script: str  # the template with the kind's part of the review page
+    calibration: Calibration | None = None
+
+    @abstractmethod
+    def find(self, texts: Sequence[str]) -> list[Finding]:
+        """What the model says of each text. None of them is empty."""
+
+    @abstractmethod
+    def doubt(self, finding: Finding) -> float:
+        """How much a model would learn if this were checked. It orders documents, and has no unit."""
+
+    @abstractmethod
+    def with_checks(self, finding: Finding, text: str, earlier: Mapping[str, str]) -> tuple[Finding, bool]:
+        """The finding with what was checked in an earlier table, and whether that covers all of it.
+
+        `earlier` has that table's cells under the plain names of `all_names`, and `checked`.
+        """
+
+    @abstractmethod
+    def all_names(self) -> list[str]:
+        """Every column that a model may add for this task."""
+
+    @abstractmethod
+    def cells(self, text: str, finding: Finding) -> dict[str, Cell]:
+        """A document's cells, by their columns' names."""
+
+    def names(self) -> list[str]:
+        """The columns of this table, once all documents have been `noted`."""
+        return self.all_names()
+
+    def note(self, text: str, finding: Finding) -> None:  # noqa: B027
+        """See a document on its way into the table."""
+
+    def long_names(self) -> list[str]:
+        raise UsageError("This model gives one value for each document; leave out --long.")
+
+    def long_cells(self, text: str, finding: Finding) -> list[dict[str, Cell]]:
+        """A row for each value, with the columns of `long_names`."""
+        raise NotImplementedError
+
+    def calibrate(self, held_out: Sequence[Document]) -> Calibration | None:
+        """A calibration on labelled documents that the model has not learnt from, if they are enough."""
+        return None
+
+    @abstractmethod
+    def caveat(self) -> str:
+        """What a reader must know to judge the model's figures."""
+
+    def page_settings(self) -> dict[str, object]:
+        """What the `script` needs to know."""
+        return {}
+
+
+AnyColumns = ModelColumns[Any]

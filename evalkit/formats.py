@@ -9,7 +9,8 @@ import msgspec
 
 from evalkit.baselines.recipes import Recipe
 from evalkit.baselines.saved import Manifest
-from evalkit.board.entries import Entry
+from evalkit.board.entries import Entry, Withdrawal
+from evalkit.board.history import History
 from evalkit.board.rules import Rules
 from evalkit.board.standings import Standings
 from evalkit.files.stored import write_stored
@@ -34,6 +35,8 @@ FORMATS = {
     "sweep": Grid,
     "board": Rules,
     "entry": Entry,
+    "withdrawal": Withdrawal,
+    "history": History,
     "standings": Standings,
 }
 

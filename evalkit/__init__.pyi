@@ -1,7 +1,9 @@
 # The public names. `__init__.py` reads this list, and imports each name when it is first used.
+from .authoring.add import add_task as add_task
 from .authoring.check import check_task as check_task
 from .authoring.exchange import export_data as export_data
 from .authoring.exchange import import_data as import_data
+from .authoring.gate import LeakError as LeakError
 from .authoring.new import new_task as new_task
 from .authoring.release import release_task as release_task
 from .baselines.recipes import list_recipes as list_recipes

@@ -7,12 +7,14 @@ from typing import Any
 
 import msgspec
 
+from evalkit.authoring.provenance import Provenance
 from evalkit.baselines.recipes import Recipe
 from evalkit.baselines.saved import Manifest
 from evalkit.board.entries import Entry, Withdrawal
 from evalkit.board.history import History
 from evalkit.board.rules import Rules
 from evalkit.board.standings import Standings
+from evalkit.files.outputs import FolderManifest
 from evalkit.files.stored import write_stored
 from evalkit.places import bundled
 from evalkit.scoring.compare import Comparison
@@ -27,6 +29,8 @@ from evalkit.tasks.submission import RunRecord
 FORMATS = {
     "document": Document,
     "definition": Corpus,
+    "source": Provenance,
+    "manifest": FolderManifest,
     "run-record": RunRecord,
     "result": Result,
     "comparison": Comparison,

@@ -1,6 +1,7 @@
 """Every test runs in an empty folder, with a cache of its own session, and with the invented harbour tasks at hand."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -72,3 +73,11 @@ def tiny(tmp_path_factory):
     from tiny_models import make_models
 
     return make_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)

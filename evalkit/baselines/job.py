@@ -136,6 +136,7 @@ def _added(also: DocumentsLike, task: Task, held_out: Sequence[Document]) -> lis
     """A user's labelled documents, without those that would give a test away."""
     collection = read_collection(also, Layout(), find_labels=True)
     labelled = [document for document in kind_of(task).authoring().label_for(task, collection) if document.has_gold]
+    collection.report()
     kept = _without_repeats(labelled, held_out)
     if len(kept) < len(labelled):
         kept_ids = {document.id for document in kept}

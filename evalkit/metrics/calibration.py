@@ -49,7 +49,9 @@ def fit_curves(judged: Sequence[Judged], keys: Sequence[str]) -> dict[str, Curve
     regression = LogisticRegression(C=0.3, fit_intercept=False, max_iter=1000)
     regression.fit(np.vstack([features, features]), np.repeat([1, 0], len(rows)), np.r_[target, 1 - target])
     shared, *offsets = regression.coef_.reshape(-1, 2)
-    return {key: Curve(*(SHARED * shared + offset).round(6).tolist()) for key, offset in zip(keys, offsets, strict=True)}
+    return {
+        key: Curve(*(SHARED * shared + offset).round(6).tolist()) for key, offset in zip(keys, offsets, strict=True)
+    }
 
 
 def calibration_error(judged: Sequence[Judged]) -> float:

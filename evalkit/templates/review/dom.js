@@ -3,6 +3,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const textOf = (doc) => doc.cells[data.textAt];
 const folded = (words) => words.trim().split(/\s+/).join(" ");
+const spaced = (name) => name.replaceAll("_", " ");
 const percent = (share) => `${Math.round(100 * share)}%`;
 const say = (message) => { byId("message").textContent = message; };
 

@@ -20,7 +20,7 @@ function foundCell(group, attribute) {
 }
 
 function table(titles, rows) {
-  return el("table", {}, el("thead", {}, el("tr", {}, titles.map((title) => el("th", { scope: "col" }, title)))),
+  return el("table", { style: `--others: ${titles.length - 1}` }, el("thead", {}, el("tr", {}, titles.map((title) => el("th", { scope: "col" }, title)))),
     el("tbody", {}, rows.map(([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name), cells))));
 }
 
@@ -50,7 +50,7 @@ function drawLook() {
   look.by ??= [...ways.keys()][0];
   const groups = grouped(ways.get(look.by), look.by.startsWith("time, "));
   const largest = Math.max(...groups.map(([, group]) => group.length));
-  const whole = kind.attributes.map((name) => [name, foundCell(docs, name), el("td", {}, commonest(docs, name, 8))]);
+  const whole = kind.attributes.map((name) => [spaced(name), foundCell(docs, name), el("td", {}, commonest(docs, name, 8))]);
   const parts = groups.map(([name, group]) =>
     [name, shareCell(group.length, largest, group.length), foundCell(group, look.attribute), el("td", {}, commonest(group, look.attribute, 3))]);
   byId("look").replaceChildren(

@@ -50,7 +50,7 @@ function attributeRow(doc, attribute, number) {
   typed.addEventListener("keydown", onEnter((words) => put(doc, attribute, words)));
   const add = el("button", { id: `add-${attribute}`, onclick: () => put(doc, attribute, typed.value) }, "Add");
   return el("div", { class: "attribute" },
-    el("h3", { title: questions[attribute] }, number < 9 ? el("kbd", {}, number + 1) : null, ` ${attribute}`),
+    el("h3", { title: questions[attribute] }, number < 9 ? el("kbd", {}, number + 1) : null, ` ${spaced(attribute)}`),
     el("div", {}, values.map((value, index) => valueRow(doc, attribute, value, index)), el("div", { class: "bar" }, typed, add)));
 }
 
@@ -61,7 +61,7 @@ const kind = {
   first: (doc) => Object.fromEntries(kind.attributes.map((name) => [name, found(doc, name)])),
   confirmed: (doc, answer) => answer,
   marks: (doc, answer, isChecked) =>
-    kind.attributes.flatMap((label) => answer[label].map((value) => ({ ...value, label, accepted: isChecked || value.accepted }))),
+    kind.attributes.flatMap((label) => answer[label].map((value) => ({ ...value, label: spaced(label), accepted: isChecked || value.accepted }))),
   editor: (doc) => kind.attributes.map((attribute, number) => attributeRow(doc, attribute, number)),
   values: (doc, answer, attribute) => answer[attribute].map((value) => wordsOf(doc, value)),
   year: (doc) => doc.year,

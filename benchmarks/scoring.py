@@ -1,20 +1,17 @@
-"""Scoring beside the official scripts, as whole processes; an interval beside scipy's; and a board of 100 runs."""
+"""Scoring beside the official scripts, as whole processes; and an interval beside scipy's."""
 
 import argparse
 import json
-import random
 import sys
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import bootstrap
 from sklearn.metrics import f1_score
-from timing import EVALKIT, cost, scratch, show, side_by_side, timed
+from timing import EVALKIT, scratch, show, side_by_side, timed
 
 import evalkit
-from evalkit.authoring.folder import write_folder
 from evalkit.scoring.evaluator import Evaluator
-from evalkit.tasks.definition import Corpus, TaskDefinition
 
 HEADER = ["job", "peer", "peer, s", "evalkit, s", "times as fast", "peer, MB", "evalkit, MB"]
 
@@ -85,37 +82,8 @@ def interval() -> None:
     show(["scipy, s", "evalkit, s", "times as fast", "evalkit.score, all metrics, s"], [[peer, own, peer / own, whole]])
 
 
-def board() -> None:
-    """Each run mixes two real systems' answers in its own way, and cuts some short."""
-    paragraphs = [paragraph for article in json.loads(GOLD.read_bytes())["data"] for paragraph in article["paragraphs"]]
-    documents = [
-        evalkit.Document(
-            q["id"], p["context"], group=str(n), answers={"a": [evalkit.Span(a["text"]) for a in q["answers"]]}
-        )
-        for n, p in enumerate(paragraphs)
-        for q in p["qas"]
-    ]
-    task = TaskDefinition("qa", "1", "SQuAD dev", "en", "f1", {"test": "test"})
-    corpus = Corpus(format=1, title="SQuAD", licence="", questions={"en": {"a": "?"}}, parts={}, tasks={})
-    write_folder(Path("task"), corpus, {"test": documents}, "", {"squad": task})
-    Path("runs").mkdir()
-    peer = 0.0
-    for number in range(100):
-        draw = random.Random(number).random
-        answers = {key: SYSTEMS[draw() < number / 100][key][draw() < 0.05 :] for key in SYSTEMS[0]}
-        Path("run.json").write_text(json.dumps(answers))
-        peer += cost(sys.executable, given.squad_script, GOLD, "run.json").seconds
-        lines = (json.dumps({"task": "squad", "id": f"{key}:a", "prediction": a}) for key, a in answers.items())
-        Path(f"runs/team{number}.jsonl").write_text("\n".join(lines))
-    own = cost(EVALKIT, "leaderboard", "build", "runs", "--tasks-dir", "task")
-    assert "invalid" not in own.output
-    show(
-        HEADER, [["a board of 100 runs", "SQuAD, 100 times", peer, own.seconds, peer / own.seconds, None, int(own[1])]]
-    )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (squad, dadoeval, large, interval, board)}
+    parts = {part.__name__: part for part in (squad, dadoeval, large, interval)}
     parser = argparse.ArgumentParser(description=__doc__)
     for option in ("--squad-script", "--dadoeval-script", "--reference"):
         parser.add_argument(option, required=True, type=lambda path: Path(path).resolve())

@@ -41,7 +41,13 @@ class Evaluator:
         return self.metrics[metric].statistics(outcomes).sums(self.blocks.of_item, self.blocks.count)
 
     def result(
-        self, matched: Matched, outcomes: object = None, *, by: Collection[str] = (), threshold: float | None = None
+        self,
+        matched: Matched,
+        outcomes: object = None,
+        *,
+        by: Collection[str] = (),
+        threshold: float | None = None,
+        only_primary_interval: bool = False,
     ) -> Result:
         items = self.items
         if outcomes is None:
@@ -49,7 +55,7 @@ class Evaluator:
         extras = items.extras(matched.values, outcomes, matched.probabilities)
         if threshold is not None:
             outcomes = items.abstaining(outcomes, self.abstains(matched, threshold))
-        metrics, intervals = self._figures(outcomes)
+        metrics, intervals = self._figures(outcomes, [items.primary] if only_primary_interval else self.metrics)
         return Result(
             task=items.name,
             kind=items.origin.kind.name,
@@ -78,12 +84,14 @@ class Evaluator:
         is_given = np.array([value is not None for value in matched.values])
         return np.logical_and(matched.probabilities[:, 0] > threshold, is_given)
 
-    def _figures(self, outcomes: object) -> tuple[dict[str, float | None], dict[str, tuple[float, float]]]:
+    def _figures(
+        self, outcomes: object, with_interval: Collection[str]
+    ) -> tuple[dict[str, float | None], dict[str, tuple[float, float]]]:
         values, intervals = {}, {}
         for name, metric in self.metrics.items():
             sums = self.block_sums(name, outcomes)
             values[name] = defined(metric.value(sums.sum(0)))
-            if interval := self.blocks.interval(metric, sums):
+            if name in with_interval and (interval := self.blocks.interval(metric, sums)):
                 intervals[name] = interval
         return values, intervals
 

@@ -43,9 +43,9 @@ def test_also_adds_documents_and_leaves_out_test_texts():
     assert [(d.year, d.text) for d in job.train] == [(d.year, d.text) for d in train] + [
         (row["year"], row["text"]) for row in OWN
     ]
-    done = cli("baseline", "run", "ordinal-dater", "--task", "years", "--also", "mine.jsonl", "-o", "run.jsonl")
+    cli("baseline", "run", "ordinal-dater", "--task", "years", "--also", "mine.jsonl", "-o", "run.jsonl")
     assert evalkit.score("run.jsonl")[0].info.added_documents == 2
-    assert "2 added training documents" in cli("score", "run.jsonl").stdout, done.stderr
+    assert "2 added training documents" in " ".join(cli("score", "run.jsonl").stdout.split())
 
 
 def test_also_with_nothing_but_test_texts_is_refused():

@@ -111,7 +111,9 @@ def _share(description: str, of: Callable[[DatingOutcomes], Array]) -> Metric[Da
 
 
 def _within(years: int) -> Metric[DatingOutcomes]:
-    return _share(f"Share with an error of at most {years}", lambda o: (np.abs(o.error) <= years) & o.is_given)
+    return _share(
+        f"Share dated within {years} year{'s' * (years > 1)}", lambda o: (np.abs(o.error) <= years) & o.is_given
+    )
 
 
 def _years(
@@ -124,14 +126,22 @@ def _years(
 
 
 DATING_METRICS: dict[str, Metric[DatingOutcomes]] = {
-    "macro_f1": Metric("Mean F1 of the gold and predicted labels", class_counts, _macro_f1, (0, 1)),
+    "macro_f1": Metric(
+        "Mean F1 (the balance of precision and recall) over the gold and predicted labels, "
+        "so that rare labels count as much as common ones",
+        class_counts,
+        _macro_f1,
+        (0, 1),
+    ),
     "macro_f1_gold_labels": Metric(
-        "Mean F1 of the gold labels", class_counts, lambda sums: _macro_f1(sums, True), (0, 1)
+        "Mean F1 over the gold labels alone", class_counts, lambda sums: _macro_f1(sums, True), (0, 1)
     ),
     "accuracy": _share("Share with the right label", _is_right),
-    "date_error": _years("Mean years from the gold to the label", lambda o: mean_of(np.abs(o.error)), ratio),
+    "date_error": _years(
+        "Mean distance from the true date to the predicted label", lambda o: mean_of(np.abs(o.error)), ratio
+    ),
     "macro_date_error": _years("Mean of each gold label's mean error", _class_errors, _macro_error),
-    "median_date_error": _years("Median error", _histogram, _median),
+    "median_date_error": _years("Median distance from the true date to the predicted label", _histogram, _median),
     "date_rmse": _years(
         "Root of the mean squared error", lambda o: mean_of(o.error**2), lambda sums: np.sqrt(ratio(sums))
     ),
@@ -142,5 +152,5 @@ DATING_METRICS: dict[str, Metric[DatingOutcomes]] = {
     "within_1": _within(1),
     "within_5": _within(5),
     "within_10": _within(10),
-    "semeval_score": _share("1 minus the mean loss by classes off", _semeval),
+    "semeval_score": _share("1 minus a loss that grows with the number of labels off (SemEval-2015)", _semeval),
 }

@@ -36,7 +36,9 @@ def _set_sums(o: QaOutcomes) -> Statistics:
 
 
 QA_METRICS = {
-    "f1": _percent("Overlap of words with the best gold answer", lambda o: mean_of(o.f1)),
+    "f1": _percent(
+        "Overlap of words with the best gold answer; a right 'no answer' counts in full", lambda o: mean_of(o.f1)
+    ),
     "exact": _percent("Answers equal to a gold answer", lambda o: mean_of(o.exact)),
     "HasAns_f1": _percent("F1 on questions with an answer", lambda o: mean_of(o.f1, o.has_answer)),
     "HasAns_exact": _percent("Exact match on questions with an answer", lambda o: mean_of(o.exact, o.has_answer)),

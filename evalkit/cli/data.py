@@ -1,11 +1,14 @@
 """evalkit data ..."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from evalkit.cli import options
 from evalkit.cli.options import Group, show, tell
+
+if TYPE_CHECKING:
+    from evalkit.corpora.layout import LayoutOptions
 
 _named_tasks = options.together(
     click.argument("names", nargs=-1, metavar="[TASK]...", shell_complete=options.complete_tasks),
@@ -21,7 +24,7 @@ def _chosen(names: tuple[str, ...], tasks: tuple[str, ...]) -> tuple[str, ...]:
 
 @click.group(cls=Group)
 def data() -> None:
-    """Fetch, import, export and study the data.
+    """Fetch, preview, import, export and study the data.
 
     Example: evalkit data stats sotu-decade
     """
@@ -39,10 +42,38 @@ def fetch(names: tuple[str, ...], tasks: tuple[str, ...], tasks_dir: tuple[str, 
 
     for task in _chosen(names, tasks):
         for split, size in fetch_data(task, tasks_dir=tasks_dir).items():
-            click.echo(
-                f"{task} {split}: {size:,} documents" if isinstance(size, int) else f"{task} {split}: {size}",
-                err=not isinstance(size, int),
-            )
+            if isinstance(size, int):
+                click.echo(f"{task} {split}: {size:,} documents")
+            else:
+                tell(f"{task} {split}: {size}")
+
+
+@data.command()
+@click.argument("source", type=click.Path(allow_dash=True))
+@click.option("--kind", help="dating, qa or a plug-in's kind.  [default: both built-in kinds]")
+@click.option("--show", "shown", type=click.IntRange(0), default=3, help="How many documents to show.")
+@options.question
+@options.layout
+@click.pass_context
+def preview(
+    context: click.Context,
+    /,
+    source: str,
+    kind: str | None,
+    shown: int,
+    questions: list[tuple[str, str]],
+    **layout: "Unpack[LayoutOptions]",
+) -> None:
+    """Show how a file or folder would be read, with every problem and its place. Nothing is written.
+
+    Example: evalkit data preview letters.xlsx --kind dating
+    """
+    from evalkit.authoring.preview import preview_data
+
+    found = preview_data(source, kind, questions=dict(questions), **layout)
+    click.echo(found.text(shown), nl=False)
+    if found.is_refused:
+        context.exit(1)
 
 
 @data.command("import")
@@ -52,36 +83,53 @@ def fetch(names: tuple[str, ...], tasks: tuple[str, ...], tasks_dir: tuple[str, 
 @click.option("--replace", is_flag=True, help="Replace data that was imported before.")
 @options.layout
 @options.tasks_dir
-def import_(**arguments: Any) -> None:
-    """Bring your own copy of the Runaways data: a table, a folder of brat files, or SQuAD JSON.
+def import_(
+    source: str,
+    task: str,
+    split: str | None,
+    replace: bool,
+    tasks_dir: tuple[str, ...],
+    **layout: "Unpack[LayoutOptions]",
+) -> None:
+    """Bring your own copy of the Runaways data: a table, SQuAD JSON, or an annotation tool's export.
 
     Example: evalkit data import adverts.csv --task runaways-en
     """
     from evalkit.authoring.exchange import import_data
 
-    for split, size in import_data(**arguments).items():
-        click.echo(f"{arguments['task']} {split}: {size:,} documents")
+    for name, size in import_data(source, task, split=split, replace=replace, tasks_dir=tasks_dir, **layout).items():
+        click.echo(f"{task} {name}: {size:,} documents")
 
 
 @data.command()
 @options.task_option(required=True)
 @options.split
 @click.option("--gold/--no-gold", default=True, help="Without gold, there are only ids and texts.")
-@options.format_option("jsonl", "squad", "tsv")
+@click.option("--run", type=click.Path(), help="Export this run's predictions in place of the gold, to be corrected.")
+@options.format_option("jsonl", "squad", "tsv", "brat", "label-studio")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="The file to write."
+    "-o",
+    "--output",
+    type=click.Path(allow_dash=True),
+    default="-",
+    help="The file to write; for brat, a folder or .zip.",
 )
 @options.tasks_dir
-def export(output: str, **arguments: Any) -> None:
-    """Write a split to a file.
+def export(
+    task: str, split: str, gold: bool, run: str | None, format: str, output: str, tasks_dir: tuple[str, ...]
+) -> None:
+    """Write a split, or a run's predictions for it, in another tool's format.
 
     Example: evalkit data export --task sotu-year --split test --no-gold -o inputs.jsonl
     """
     from evalkit.authoring.exchange import export_data
-    from evalkit.files.write import write_file
 
-    content = export_data(**arguments)
-    click.echo(content, nl=False) if output == "-" else write_file(output, content)
+    path = None if output == "-" else output
+    if path is None and format == "brat":
+        raise click.UsageError("brat takes a folder of files; name one, or a .zip, with -o.")
+    content = export_data(task, split, gold=gold, format=format, run=run, output=path, tasks_dir=tasks_dir)
+    if path is None:
+        click.echo(content, nl=False)
 
 
 @data.command()
@@ -91,14 +139,24 @@ def export(output: str, **arguments: Any) -> None:
 @click.option("--plot", type=click.Path(dir_okay=False), help="Also draw it, as .svg, .png or .pdf.")
 @options.format_option()
 @options.tasks_dir
-def stats(names: tuple[str, ...], tasks: tuple[str, ...], plot: str | None, format: str, **arguments: Any) -> None:
+def stats(
+    names: tuple[str, ...],
+    tasks: tuple[str, ...],
+    splits: tuple[str, ...],
+    per_class: int | None,
+    plot: str | None,
+    format: str,
+    tasks_dir: tuple[str, ...],
+) -> None:
     """Sizes, label distributions, and measures of style that tell genres apart.
 
     Example: evalkit data stats dadoeval-1a dadoeval-1b --split test --per-class 20 --plot genres.svg
     """
+    from evalkit.files.outputs import check_output
     from evalkit.studies.stats import SplitStats, corpus_stats
 
-    found = corpus_stats(_chosen(names, tasks), **arguments)
+    check_output(plot)
+    found = corpus_stats(_chosen(names, tasks), splits, per_class=per_class, tasks_dir=tasks_dir)
     if format == "json":
         show(SplitStats._fields, found, format)
     else:
@@ -125,14 +183,22 @@ def stats(names: tuple[str, ...], tasks: tuple[str, ...], plot: str | None, form
 @options.layout
 @options.format_option()
 @options.tasks_dir
-def agreement(format: str, **arguments: Any) -> None:
-    """Pairwise F1 between annotators, for each attribute. ANNOTATORS are a table or a brat folder each.
+def agreement(
+    annotators: tuple[str, ...],
+    task: str | None,
+    language: str,
+    format: str,
+    tasks_dir: tuple[str, ...],
+    **layout: "Unpack[LayoutOptions]",
+) -> None:
+    """Pairwise F1 between annotators, for each attribute. ANNOTATORS are a file or a folder each.
 
     Example: evalkit data agreement --task wills-nl
     """
     from evalkit.studies.agreement import Agreement, agreement
 
-    show(Agreement._fields, agreement(**arguments), format, digits=1)
+    rows = agreement(annotators, task, language=language, tasks_dir=tasks_dir, **layout)
+    show(Agreement._fields, rows, format, digits=1)
 
 
 @data.command()
@@ -146,10 +212,32 @@ def agreement(format: str, **arguments: Any) -> None:
 @click.option("--template", type=click.Path(dir_okay=False), help="Only write such a table, for you to fill in.")
 @options.question
 @click.option("--replace", "replace_data", is_flag=True, help="Replace an earlier translation of runaways-en.")
+@click.option(
+    "--comet",
+    is_flag=False,
+    flag_value="Unbabel/wmt22-cometkiwi-da",
+    metavar="[MODEL]",
+    help="Also rate the translation with a COMET model that needs no reference.",
+)
 @options.device
 @options.encoding
 @options.tasks_dir
-def translate(questions: list[tuple[str, str]], template: str | None, **arguments: Any) -> None:
+def translate(
+    task: str,
+    to: str,
+    output: str | None,
+    splits: tuple[str, ...],
+    size: int | None,
+    model: str | None,
+    translations: str | None,
+    template: str | None,
+    questions: list[tuple[str, str]],
+    replace_data: bool,
+    comet: str | None,
+    device: str,
+    encoding: str,
+    tasks_dir: tuple[str, ...],
+) -> None:
     """Translate a QA task, find its answers again, and write a sample for a native speaker to rate.
 
     Example: evalkit data translate --task adverts-en --to fr -o tasks/adverts-fr
@@ -157,18 +245,17 @@ def translate(questions: list[tuple[str, str]], template: str | None, **argument
     from evalkit.studies.translate import translate_task, write_template
 
     if template:
-        write_template(
-            arguments["task"],
-            template,
-            splits=arguments["splits"],
-            size=arguments["size"],
-            tasks_dir=arguments["tasks_dir"],
-        )
+        write_template(task, template, splits=splits, size=size, tasks_dir=tasks_dir)
         return
-    made = translate_task(questions=dict(questions), **arguments)
+    made = translate_task(
+        task, to, output, splits=splits, size=size, model=model, translations=translations, questions=dict(questions),
+        replace_data=replace_data, comet=comet, device=device, encoding=encoding, tasks_dir=tasks_dir,
+    )  # fmt: skip
     show(["attribute", "answered", "dropped"], [[name, *pair] for name, pair in made.counts.items()], "table")
-    sizes = ", ".join(f"{split} {size:,}" for split, size in made.documents.items())
+    sizes = ", ".join(f"{split} {count:,}" for split, count in made.documents.items())
     tell(f"Made {made.task}: {sizes} documents. To rate: {made.sample_sheet}")
+    if made.comet is not None:
+        tell(f"COMET, by {comet}: {made.comet:.3f}")
 
 
 @data.command()
@@ -190,7 +277,7 @@ def perplexity(
     device: str,
     format: str,
     tasks_dir: tuple[str, ...],
-    **layout: Any,
+    **layout: "Unpack[LayoutOptions]",
 ) -> None:
     """Pseudo-perplexity of a corpus under masked language models.
 

@@ -33,11 +33,20 @@ class Causes:
         if self.counts[cause] <= self.KEPT:
             self.places.setdefault(cause, []).append(place)
 
-    def lines(self, heading: str, shown: int) -> list[str]:
+    def lines(self, heading: str, shown: int = 3) -> list[str]:
         lines = []
         for cause, count in self.counts.items():
             places = [str(place) for place in self.places[cause][:shown]] + (["..."] if count > shown else [])
             lines.append(f"{heading}{cause} ({count:,}): {', '.join(places)}")
+        return lines
+
+    def listed(self, heading: str = "") -> list[str]:
+        """Each cause, and under it each place."""
+        lines = []
+        for cause, count in self.counts.items():
+            lines.append(f"{heading}{cause} ({count:,})")
+            lines += [f"  {place}" for place in self.places[cause]]
+            lines += [f"  ... and {count - self.KEPT:,} more"] * (count > self.KEPT)
         return lines
 
 
@@ -61,23 +70,23 @@ class Account:
         if sentence not in self.remarks:
             self.remarks.append(sentence)
 
-    def lines(self, name: str, shown: int = 3) -> list[str]:
-        """The account in words, with the first `shown` places of each cause."""
-        files = f"{_counted(self.files, 'file')}, " if self.files else ""
-        summary = (
-            f"{name}: {files}{_counted(self.seen, 'record')} seen; {_counted(self.read, 'document')} read "
-            f"({', '.join(self.formats)}), {self.left_out.counts.total():,} left out."
+    def summary(self, name: str) -> str:
+        files = f"{_counted(self.files, 'file')} and " if self.files else ""
+        formats = f" ({', '.join(self.formats)})" if self.formats else ""
+        return (
+            f"{name}: {files}{_counted(self.seen, 'record')} seen; {_counted(self.read, 'document')} read{formats}, "
+            f"{self.left_out.counts.total():,} left out."
         )
-        details = [
-            *self.left_out.lines("Left out: ", shown),
-            *self.unread.lines("Not read: ", shown),
-            *self.problems.lines("", shown),
-            *self.remarks,
-        ]
-        return [summary, *(f"  {line}" for line in details)]
 
     def report(self, name: str) -> None:
-        notify("\n".join(self.lines(name)))
+        """Give the account as a notice, with the first places of each cause."""
+        details = [
+            *self.left_out.lines("Left out: "),
+            *self.unread.lines("Not read: "),
+            *self.problems.lines(""),
+            *self.remarks,
+        ]
+        notify("\n  ".join([self.summary(name), *details]))
 
 
 def _counted(count: int, noun: str) -> str:

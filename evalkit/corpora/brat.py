@@ -1,7 +1,7 @@
 """The standoff format of the brat annotation tool."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -43,6 +43,17 @@ def text_bounds(name: str, lines: list[str]) -> Iterator[TextBound]:
             yield TextBound(number, match[1], match[2], list(zip(offsets[::2], offsets[1::2], strict=True)), match[4])
         elif re.match(r"\s*T\d", line):
             raise FileError.at(name, number, "not a brat span, which reads: T1<tab>Type start end<tab>words")
+
+
+def encode_annotations(marks: Iterable[tuple[str, Span]]) -> str:
+    """A `.ann` file of (type, span). No span may hold a line break, so one over several lines is in fragments."""
+    lines = []
+    for number, (label, span) in enumerate(marks, 1):
+        start = span.start or 0
+        pieces = list(re.finditer(r"\S(?:[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]*\S)?", span.text))
+        offsets = ";".join(f"{start + piece.start()} {start + piece.end()}" for piece in pieces)
+        lines += [f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"] * bool(pieces)
+    return "".join(lines)
 
 
 def read_entities(name: str, annotations: str, text: str) -> list[Entity]:

@@ -9,7 +9,7 @@ LOCALES = ("en", "fr", "nl", "de", "de_AT", "it")
 ABOUT = r"circa|ca|c|approx\w*|about|around|probably|possibly|vers|env|environ|omstreeks|omstr|rond|um|etwa|wohl|verso"
 PART = r"early|mid|middle|late|debut|milieu|fin|begin|midden|eind|anfang|mitte|ende|inizio|meta|fine|end|beginning"
 CENTURY = r"century|centuries|cent|c|siecles?|s|eeuw|jahrhunderts?|jahrh|jhdt?|jh|secolo|sec|saec"
-DECADE = r"annees|jaren|anni|jahre"
+DECADE = r"annees|jaren|anni"
 BETWEEN = r"between|from|entre|de|du|tussen|van|zwischen|von|tra|fra|dal"
 UNTIL = r"to|till|until|and|or|a|au|et|ou|tot|en|of|bis|und|oder|al|e|o"
 OPEN = r"(not )?(before|after)|since|by|pre|post|ante|avant|apres|voor|na|vor|nach|prima|dopo|terminus"
@@ -22,7 +22,8 @@ UNKNOWN = (
 _FILLERS = {"of", "the", "in", "le", "l", "en", "den", "de", "du", "am", "im", "il", "del", "di", "anno", "ao", "year"}
 _SEASONS = {
     "spring", "summer", "autumn", "fall", "winter", "printemps", "ete", "automne", "hiver", "lente", "voorjaar",
-    "zomer", "herfst", "najaar", "fruhling", "fruhjahr", "sommer", "herbst", "primavera", "estate", "autunno", "inverno",
+    "zomer", "herfst", "najaar", "fruhling", "fruhjahr", "sommer", "herbst", "primavera", "estate", "autunno",
+    "inverno",
 }  # fmt: skip
 _OLD_MONTHS = {"maert", "meert", "mey", "maij", "hornung", "bre", "ber", "xbre", "xber"}  # 7bre is September
 

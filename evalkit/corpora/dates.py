@@ -35,7 +35,8 @@ _CENTURY = re.compile(rf"{_CENTURIES}[ -]?(?:{words.CENTURY})\.?|(?:sec|secolo|s
 _DECADE = re.compile(r"(\d{2,3}0) ?(?:['’]?s|er)|(\d{3})[-u_x?*.]")
 _HUNDRED = re.compile(r"(\d\d)[-u_x?*.]{2}")
 _SEPARATOR = re.compile(rf"[-/,;&]|\.\.|(?<= )(?:{words.UNTIL})(?= )")
-_NOISE = re.compile(rf"(?<![a-z.])(?:{words.ABOUT}|{words.DECADE})(?![a-z])\.?|[\[\]()<>?~±]")
+_OVER_NEW_YEAR = re.compile(r"\b(d[ei][cz]|nov)(?:(?!\d{4}).)*\b(jan|gen|feb|fev)")  # December to January 1763
+_NOISE = re.compile(rf"(?<![a-z.])(?:{words.ABOUT}|jahre)(?![a-z])\.?|[\[\]()<>?~±]")
 _PARTS = re.compile(rf"\b(?:{words.PART}|the|des|du|(?:first|second|1st|2nd|last) (?:half|quarter))\b(?: of)?[ -]?")
 
 
@@ -49,6 +50,8 @@ def parse_date(cell: str) -> Years | NoDate:
         return NoDate.PLACEHOLDER
     if match := re.fullmatch(r"(-?[0-9]{1,4})(?:[.,]0{1,2})?|([0-9]{4})-[01][0-9]-[0-3][0-9]", text):
         return (int(match[1] or match[2]),) * 2
+    if match := re.fullmatch(r"(-[0-9]{1,4})(?:-| to )(-?[0-9]{1,4})", text):
+        return (int(match[1]), int(match[2])) if int(match[1]) <= int(match[2]) else NoDate.UNREADABLE
     if re.fullmatch(words.UNKNOWN, re.sub(r"[\W_]", "", text)):
         return NoDate.UNKNOWN
     if _is_open(text):
@@ -85,8 +88,10 @@ def _catalogued(text: str) -> Years | None:
         return year, year
     text = re.sub(r"(?<!\d)(\d{3})\?|(?<!\d)(\d\d)\?\?", lambda match: f"{match[1] or match[2]}xx"[:4], text)
     text = re.sub(r"(?<=\d) ?(?:c|ca)\b\.?", "", text)
+    text = re.sub(rf"\b(?:les |de |gli )?(?:{words.DECADE}) (\d{{3}}0)\b", r"\1s", text)
     text = " ".join(_NOISE.sub("", _PARTS.sub("", text)).split())
-    return _single(text) or _range(re.sub(rf"^({words.BETWEEN}) ", "", text))
+    years = _single(text) or _range(re.sub(rf"^({words.BETWEEN}) ", "", text))
+    return (years[0] - 1, years[1]) if years and _OVER_NEW_YEAR.search(text) else years
 
 
 def _single(text: str) -> Years | None:
@@ -101,7 +106,7 @@ def _single(text: str) -> Years | None:
         return (int(match[1] or match[4]),) * 2
     if match := re.fullmatch(r"(\d{4}) ?([-/.]) ?(\d\d?)", text):
         return _month_or_range(int(match[1]), match[2], match[3])
-    if re.search(r"\d{4} ?[-/] ?\d\d?$", text) or re.fullmatch(r"\d[.,]\d{3}", text):
+    if re.search(r"\d{4} ?[-/] ?\d\d?$", text) or re.fullmatch(r"\d[.,]\d{3}|- ?\d+", text):
         return None  # 12 February 1721/2 is a range, and 1.850 may be a number
     years, small = _years_in(text)
     return (years[0],) * 2 if len(years) == 1 and small is not None else None
@@ -151,17 +156,13 @@ def _range(text: str) -> Years | None:
             year = _completed(first[0], right)
             return (first[0], year) if year // 100 == first[0] // 100 or year - first[0] <= 10 else None
         if last and mark[0] not in "/," and _is_without_year(left):
-            return None if _crosses_new_year(left, right) else last
+            return last
     return None
 
 
 def _is_without_year(text: str) -> bool:
     years, small = _years_in(text)
     return bool(text) and not years and small is not None
-
-
-def _crosses_new_year(left: str, right: str) -> bool:
-    return bool(re.search(r"\b(d[eiä][cz]|nov)", left) and re.search(r"\b(jan|gen|feb|fev)", right))
 
 
 def _number(token: str) -> int:

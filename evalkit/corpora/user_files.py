@@ -13,7 +13,7 @@ from evalkit.corpora.formats.protocol import SourceDocument as SourceDocument
 from evalkit.corpora.layout import Layout as Layout
 from evalkit.corpora.layout import LayoutOptions as LayoutOptions
 from evalkit.corpora.seen_ids import IdsOnDisk
-from evalkit.errors import FileError, quoted
+from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.cells import key_of
 from evalkit.files.records import InMemory
 from evalkit.files.source import PathLike
@@ -75,9 +75,26 @@ def read_documents(source: DocumentsLike, **layout: Unpack[LayoutOptions]) -> li
 def read_collection(source: DocumentsLike, layout: Layout, *, find_labels: bool = False) -> Collection:
     """With `find_labels`, the one table that lies among a folder's texts is taken for their labels."""
     intake = Intake(layout)
-    documents = _checked(source, intake, {}, find_labels)
+    return _collected(source, intake, _checked(source, intake, {}, find_labels))
+
+
+def read_partly(source: DocumentsLike, layout: Layout) -> tuple[Collection, list[Fault]]:
+    """For a preview: the documents that can be read, and the faults for which `read_collection` refuses them."""
+    intake = Intake(layout)
+    faults: list[Fault] = []
+
+    def documents() -> Iterator[SourceDocument]:
+        try:
+            yield from _checked(source, intake, {}, find_labels=True, past_faults=True)
+        except FileError as error:
+            faults.extend(error.faults)
+
+    return _collected(source, intake, documents()), faults
+
+
+def _collected(source: DocumentsLike, intake: Intake, documents: Iterator[SourceDocument]) -> Collection:
     entries = list(progress(documents, "Reading", unit=" documents", delay=0.5))
-    return Collection(name_of(source), entries, layout, intake.account, intake.roles, intake.questions)
+    return Collection(name_of(source), entries, intake.layout, intake.account, intake.roles, intake.questions)
 
 
 def iter_documents(source: DocumentsLike, layout: Layout, account: Account | None = None) -> Iterator[SourceDocument]:
@@ -93,24 +110,29 @@ def name_of(source: DocumentsLike) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "<records>"
 
 
-def _checked(source: DocumentsLike, intake: Intake, ids: SeenIds, find_labels: bool) -> Iterator[SourceDocument]:
+def _checked(
+    source: DocumentsLike, intake: Intake, ids: SeenIds, find_labels: bool, past_faults: bool = False
+) -> Iterator[SourceDocument]:
     """After a fault, reading goes on only to find the others."""
     from evalkit.corpora.formats.records import no_column
     from evalkit.corpora.formats.sources import source_documents
 
     roles = {role: intake.layout.names(role) for role in ("year", "group", "split")}
     last = None
-    for last in source_documents(source, intake, find_labels):
-        _give_roles(last, roles, intake)
-        if fault := _fault(last, ids):
-            intake.fault(last.file, last.line, fault)
-        if not intake.faults:
-            intake.account.read += 1
-            yield last
+    try:
+        for last in source_documents(source, intake, find_labels):
+            _give_roles(last, roles, intake)
+            if fault := _fault(last, ids):
+                intake.fault(last.file, last.line, fault)
+            elif past_faults or not intake.faults:
+                intake.account.read += 1
+                yield last
+    except FileError as error:
+        intake.faults += error.faults
     if intake.faults:
         raise FileError(intake.faults)
     if last is None:
-        causes = [*intake.account.left_out.lines("left out: ", 3), *intake.account.unread.lines("not read: ", 3)]
+        causes = [*intake.account.left_out.lines("left out: "), *intake.account.unread.lines("not read: ")]
         raise FileError.at(name_of(source), None, "; ".join(["it holds no documents", *causes]))
     for role in roles:
         if intake.layout.chosen(role) and role not in intake.roles:

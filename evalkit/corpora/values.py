@@ -12,7 +12,8 @@ from evalkit.tasks.document import Span
 _QUALIFIER = re.compile(r"\([^()]*\)")
 _THOUSANDS = re.compile(r"(?<=\d)[,. '\xa0\u202f](?=\d{3}(?!\d))")
 _FLOAT = re.compile(r"(-?\d+)\.0+")
-_IN_A_WORD = re.compile(r"(?<=[^\W_]|[\u0300-\u036f])(?=[^\W_]|[\u0300-\u036f])|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
+_LETTER = r"[^\W_\u2e80-\ud7ff]|[\u0300-\u036f]"  # but for those of East Asia, where words have no spaces between them
+_IN_A_WORD = re.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
 _CLUSTER = re.compile(r".[\u0300-\u036f]*", re.DOTALL)
 
 

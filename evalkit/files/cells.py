@@ -34,6 +34,21 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def list_in_cell(cell: str) -> list[str] | None:
+    """The words in `['a', 'b']`, as pandas saves a list in a table; None for any other cell."""
+    if not cell.startswith("[") or not re.fullmatch(r"""\[\s*(["'].*["']\s*)?\]""", cell, re.DOTALL):
+        return None
+    import warnings
+    from ast import literal_eval
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about a backslash in the words
+            values = literal_eval(cell)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+    return values if isinstance(values, list) and all(isinstance(value, str) for value in values) else None
+
+
 def shape_of(cell: str) -> str:
     """What the cells of one column tend to share: `HL 12` and `HL 7` are both `a 9`."""
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell.strip()))

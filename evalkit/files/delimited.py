@@ -3,13 +3,14 @@
 import csv
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from evalkit.errors import FileError
 from evalkit.files.cells import Row, shape_of
 from evalkit.files.source import MAX_LINE
 
-_SAMPLE = 2000  # lines, from which the separator is chosen
+_SAMPLE = 300  # lines, from which the separator is chosen
 _FIX = 'put a cell that holds quotes in double quotes and write each inner " twice'
 
 
@@ -92,12 +93,13 @@ def _swallows_rows(cells: list[str], lines: list[str], mark: str) -> bool:
 
 
 def _fit(lines: Iterable[str], mark: str) -> int:
-    """How many of the first rows this separator cuts into the same number of cells."""
-    widths: Counter[int] = Counter()
-    try:
-        for cells in islice(csv.reader(lines, delimiter=mark), 200):
+    """How many of the lines this separator cuts into rows with the same number of cells."""
+    covered: Counter[int] = Counter()
+    reader = csv.reader(lines, delimiter=mark)
+    done = 0
+    with suppress(csv.Error):
+        for cells in reader:
             if len(cells) > 1:
-                widths[0 if mark == "\t" else len(cells)] += 1  # a tab is seldom there by chance
-    except csv.Error:
-        pass
-    return max(widths.values(), default=0)
+                covered[0 if mark == "\t" else len(cells)] += reader.line_num - done  # a tab is seldom there by chance
+            done = reader.line_num
+    return max(covered.values(), default=0)

@@ -107,7 +107,7 @@ def _document(name: str, text: str, faults: list[Fault], value_key: str) -> Iter
         is_one_line = text.find("\n") in (-1, len(text) - 1)
         lines = [1] * len(whole) if is_one_line else [line for line, _ in _parts(text, 2 * len(whole))][::2]
         for line, (key, value) in zip(lines, whole, strict=True):
-            yield line, {"id": key, value_key: dict(value) if isinstance(value, tuple) else value}
+            yield line, {"id": key, value_key: _with_dicts(value) if isinstance(value, tuple | list) else value}
         return
     parts = _parts(text, len(whole)) if isinstance(whole, list) else [(1, len(text) - len(text.lstrip()))]
     for line, start in parts:
@@ -115,6 +115,13 @@ def _document(name: str, text: str, faults: list[Fault], value_key: str) -> Iter
             yield line, _STRICT.raw_decode(text, start)[0]
         except (_RepeatedKey, RecursionError) as error:
             faults.append(Fault(name, line, _cause(error, is_last=False)))
+
+
+def _with_dicts(value: object, depth: int = 20) -> object:
+    """An object was decoded as a tuple of pairs, so that a repeated id is not lost."""
+    if isinstance(value, tuple) and depth:
+        return {key: _with_dicts(inner, depth - 1) for key, inner in value}
+    return [_with_dicts(inner, depth - 1) for inner in value] if isinstance(value, list) and depth else value
 
 
 def _parts(text: str, count: int) -> Iterator[tuple[int, int]]:

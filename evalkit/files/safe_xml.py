@@ -1,11 +1,13 @@
 """XML, parsed without loading an entity, a DTD or anything from the network."""
 
+from typing import TypeAlias
+
 from lxml import etree
 
 from evalkit.errors import FileError
 from evalkit.files.source import Source
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def parse_xml(source: Source) -> Element:

@@ -121,7 +121,7 @@ def _with_long_cells(table: Table, header: list[str]) -> Table:
 def _explains(sheet: Sheet, other: Sheet, is_header: IsHeader) -> bool:
     """Whether a sheet lists, down one of its first columns, the names that stand in a row of the other's."""
     rows = ([key_of(cell) for cell in row.cells] for row in other.rows[:HEADER_WITHIN])
-    names = set(next(filter(is_header, rows), [])) - {""}
+    names = set(next((keys for keys in rows if is_header(keys)), [])) - {""}
     columns = [{key_of(row.cells[n]) for row in sheet.rows[:200] if n < len(row.cells)} for n in (0, 1)]
     return any(len(names & column) > 1 and is_header(list(column)) for column in columns)
 
@@ -130,8 +130,7 @@ def _goes_on(rows: list[Row], earlier: Iterable[Row]) -> bool:
     """Whether the first rows have, in each column, a sort of value that the earlier table has there."""
     known = {pair for row in islice(earlier, 1000) for pair in enumerate(map(_sort_of, row.cells))}
     fits = [all(pair in known for pair in enumerate(map(_sort_of, row.cells)) if pair[1]) for row in rows[:20]]
-    has_others = len(rows[0].cells) > 1 or all(column == 0 for column, _ in known)
-    return has_others and fits[0] and 2 * sum(fits) > len(fits)
+    return sum(map(bool, rows[0].cells)) > 1 and fits[0] and 2 * sum(fits) > len(fits)
 
 
 def _sort_of(cell: str) -> str:

@@ -8,6 +8,7 @@ from evalkit.files.cells import Row, cell_text
 from evalkit.files.source import Source
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # Office's container before 2007
+_STREAMS = ("Workbook", "WORKBOOK", "Book", "BOOK")  # in it, the name of Excel's part
 _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 
 
@@ -22,7 +23,7 @@ class Sheet(NamedTuple):
 
 def is_workbook(source: Source) -> bool:
     if source.data.startswith(COMPOUND_FILE):
-        return any(name.encode("utf-16-le") + b"\0\0" in source.data for name in ("Workbook", "Book"))
+        return any(name.encode("utf-16-le") + b"\0\0" in source.data for name in _STREAMS)
     return source.is_workbook or _is_ods(source)
 
 
@@ -30,7 +31,8 @@ def _is_ods(source: Source) -> bool:
     if not source.is_zip:
         return False
     with source.archive() as archive:
-        return "mimetype" in archive.namelist() and archive.open("mimetype").read(100).startswith(_ODS)
+        names = {"mimetype", "META-INF/manifest.xml"}.intersection(archive.namelist())
+        return "content.xml" in archive.namelist() and any(_ODS in archive.open(name).read(4000) for name in names)
 
 
 def read_sheets(source: Source) -> list[Sheet]:

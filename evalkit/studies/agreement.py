@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from evalkit.corpora.store import load_part
-from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
+from evalkit.corpora.user_files import DocumentsLike, Layout, LayoutOptions, read_collection
 from evalkit.errors import DataError, UsageError
 from evalkit.kinds.qa.answers import Answers
 from evalkit.kinds.qa.labels import answered_documents
+from evalkit.metrics.base import Array
 from evalkit.tasks.definition import Normaliser, Task
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import TasksDir, get_task
@@ -36,7 +37,7 @@ def agreement(
     *,
     language: str = "en",
     tasks_dir: TasksDir = None,
-    **layout: Any,
+    **layout: Unpack[LayoutOptions],
 ) -> list[Agreement]:
     """For each attribute, then for all: over two or more annotators' files, or over a task's doubly labelled documents.
 
@@ -47,9 +48,7 @@ def agreement(
         task = get_task(task, tasks_dir)
         language, normaliser = task.language, task.definition.normaliser
     if annotators:
-        sets = [
-            answered_documents(read_collection(source, Layout(**layout)), keep_unanswered=True) for source in annotators
-        ]
+        sets = [_annotated(source, Layout(**layout)) for source in annotators]
     else:
         sets = [load_part(task, part) for part in task.corpus.parts if part.startswith("labelled-")] if task else []
     if len(sets) < 2:
@@ -59,43 +58,59 @@ def agreement(
         raise DataError("The annotators share no document: their ids must be the same.")
     scores = {attribute: _scores(found, normaliser, language) for attribute, found in pairs.items()}
     scores[ALL] = np.hstack(list(scores.values()))
-    return [
-        Agreement(
-            name,
-            len(f1),
-            100 * float(f1.mean()),
-            int(used.sum()),
-            100 * float(f1[used > 0].mean()) if used.any() else None,
-        )
-        for name, (f1, used) in scores.items()
-    ]
+    return [_summary(name, f1, is_answered) for name, (f1, is_answered) in scores.items()]
+
+
+def _annotated(source: DocumentsLike, layout: Layout) -> list[Document]:
+    collection = read_collection(source, layout)
+    documents = answered_documents(collection, keep_unanswered=True)
+    collection.report()
+    return [document for document in documents if document.has_gold]
+
+
+def _summary(attribute: str, f1: Array, is_answered: Array) -> Agreement:
+    answered = f1[is_answered > 0]
+    answered_f1 = 100 * float(answered.mean()) if len(answered) else None
+    return Agreement(attribute, len(f1), 100 * float(f1.mean()), len(answered), answered_f1)
 
 
 def _pairs(sets: list[list[Document]]) -> dict[str, list[Pair]]:
-    """An attribute that an annotator never used in any document counts as unanswered by them."""
     pairs = defaultdict(list)
     for first, second in combinations(sets, 2):
-        used = [dict.fromkeys(name for document in one for name in document.answers or ()) for one in (first, second)]
+        first_uses, second_uses = _attributes(first), _attributes(second)
         others = {document.id: document for document in second}
-        for document in (document for document in first if document.id in others):
-            for name in used[0] | used[1]:
-                a, b = (
-                    (d.answers or {}).get(name, None if name in names else ())
-                    for d, names in zip((document, others[document.id]), used, strict=True)
-                )
-                if a is not None and b is not None:
-                    pairs[name].append((tuple(span.text for span in a), tuple(span.text for span in b)))
+        for document in first:
+            if document.id not in others:
+                continue
+            for name in first_uses | second_uses:
+                own = _answers(document, name, first_uses)
+                other = _answers(others[document.id], name, second_uses)
+                if own is not None and other is not None:
+                    pairs[name].append((own, other))
     return pairs
 
 
-def _scores(pairs: list[Pair], normaliser: Normaliser, language: str) -> Any:
+def _attributes(documents: list[Document]) -> dict[str, None]:
+    return {name: None for document in documents for name in document.answers or ()}
+
+
+def _answers(document: Document, attribute: str, used: dict[str, None]) -> tuple[str, ...] | None:
+    """An attribute that an annotator never used in any document counts as unanswered by them."""
+    if attribute not in used:
+        return ()
+    spans = (document.answers or {}).get(attribute)
+    return None if spans is None else tuple(span.text for span in spans)
+
+
+def _scores(pairs: list[Pair], normaliser: Normaliser, language: str) -> Array:
     """[F1, or whether either answered; question]"""
-    rows = [
-        (n, span, gold, 0.5 / max(len(spans), 1))
-        for n, pair in enumerate(pairs)
-        for spans, gold in (pair, pair[::-1])
-        for span in spans or [""]
-    ]
-    numbers, predictions, golds, weights = zip(*rows, strict=True)
+    numbers, predictions, golds, weights = [], [], [], []
+    for number, (first, second) in enumerate(pairs):
+        for spans, gold in [(first, second), (second, first)]:
+            for span in spans or [""]:
+                numbers.append(number)
+                predictions.append(span)
+                golds.append(gold)
+                weights.append(0.5 / max(len(spans), 1))
     f1 = Answers(golds, normaliser, language).outcomes(predictions).f1
     return np.array([np.bincount(numbers, f1 * weights), [bool(a or b) for a, b in pairs]])

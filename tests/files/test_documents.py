@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from support import HARBOUR, cli, refusal, write
 
 import evalkit
@@ -30,10 +31,16 @@ TABLES = {
 }
 
 
+def gold(documents):
+    """Other columns differ between the forms."""
+    return [replace(document, metadata=None) for document in documents]
+
+
 def same_as(task, *arguments):
     kind = evalkit.get_task(task).kind
     cli("task", "new", "mine", "--kind", kind, "--from", *arguments)
-    return all(evalkit.load_split("mine", s, tasks_dir=".") == evalkit.load_split(task, s) for s in ("train", "test"))
+    mine = evalkit.get_task("mine", ".")
+    return all(gold(evalkit.load_split(mine, s)) == gold(evalkit.load_split(task, s)) for s in ("train", "test"))
 
 
 @pytest.mark.parametrize("task", ["years", "ships"])
@@ -64,8 +71,8 @@ def test_brat_files_in_a_zip():
 def test_an_export_reads_back(format):
     cli("data", "export", "--task", "ships", "--split", "train", "--format", format, "-o", "export")
     task = evalkit.new_task("mine", "qa", "export")
-    read = {d.id: d for split in task.definition.splits for d in evalkit.load_split(task, split)}
-    assert read == {d.id: d for d in evalkit.load_split("ships", "train")}
+    read = {d.id: d for split in task.definition.splits for d in gold(evalkit.load_split(task, split))}
+    assert read == {d.id: d for d in gold(evalkit.load_split("ships", "train"))}
 
 
 def test_a_dataframe():

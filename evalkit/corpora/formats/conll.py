@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from evalkit.corpora.account import Place
 from evalkit.corpora.formats.input_file import InputFile
 from evalkit.corpora.formats.iob import TAG, Token, not_a_tag, tagged_text
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
@@ -33,6 +34,9 @@ def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
     rows = [_cells(line) for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
     column = _tag_column(file.name, rows, intake.layout.tag_column)
     is_numbered = column > 1 and all(cells[0].isdecimal() for cells in rows[1:])
+    if len(rows) > 2000 and all(map(str.strip, lines[:-5])):
+        cause = "No empty line or -DOCSTART- parts the file's tokens, so it is one document"
+        intake.account.problems.add(cause, Place(file.name))
     for sentences in _documents(lines, column):
         tokens = []
         for sentence in sentences:

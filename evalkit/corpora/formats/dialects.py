@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalkit.corpora.formats import doccano, label_studio, prodigy, records, squad_flat
+from evalkit.corpora.formats import doccano, label_studio, prodigy, records, squad_flat, token_lists
 from evalkit.corpora.formats.protocol import Intake, Reader, SourceDocument
 from evalkit.corpora.formats.records import PlacedRecord, RecordStream
 
-DIALECTS: tuple[Reader[RecordStream], ...] = (squad_flat, label_studio, prodigy, doccano, records)
+DIALECTS: tuple[Reader[RecordStream], ...] = (squad_flat, label_studio, prodigy, doccano, token_lists, records)
 
 
 def read_records(placed: Iterable[PlacedRecord], intake: Intake) -> Iterator[SourceDocument]:

@@ -15,6 +15,7 @@ _BY_BYTES = [
     (rb"\{\\rtf", "rich text (RTF)", _TO_TEXT),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|\0\0\0\x0cjP|RIFF.{4}WEBP", "an image", _TRANSCRIBE),
     (rb"7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", "an archive other than zip", _UNPACK),
+    (rb"\x09[\0\x02\x04].\0", "a sheet of Excel 4 or older", _TO_TABLE),
     (rb"SQLite format 3\0", "an SQLite database", _TO_TABLE),
     (rb".{4}Standard (Jet|ACE) DB", "an Access database", _TO_TABLE),
     (rb"ARROW1|FEA1", "an Arrow file", "save the table as Parquet or CSV"),
@@ -58,6 +59,8 @@ def other_format(file: InputFile) -> tuple[str, str] | None:
     for member, what, fix in _BY_MEMBER:
         if member in file.member_names:
             return what, fix
+    if "[Content_Types].xml" in file.member_names:
+        return "an Office file with parts in unusual places", "save it again as .docx or .xlsx"
     if "mimetype" in file.member_names and "content.xml" in file.member_names:
         return "an OpenDocument text or presentation", _TO_TEXT
     if tag := file.root_tag:

@@ -71,6 +71,6 @@ def _is_comment(row: Row) -> bool:
 
 
 def _after(flags: str) -> str:
-    if "NoSpaceAfter" in flags:
-        return ""
-    return "\n" if "EndOfLine" in flags else " "
+    if "EndOfLine" in flags:
+        return "\n"
+    return "" if "NoSpaceAfter" in flags else " "

@@ -8,7 +8,7 @@ from evalkit.errors import quoted
 from evalkit.files.cells import key_of
 from evalkit.tasks.document import Span
 
-TAG = re.compile(r"O|[BIESLU][-_][^\W\d].*")
+TAG = re.compile(r"O|[BIESLU][-_][^\W\d][^,|]*")
 
 
 class Token(NamedTuple):

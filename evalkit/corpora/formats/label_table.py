@@ -45,6 +45,9 @@ def _stem(key: str) -> str:
 
 def _joined(document: SourceDocument, row: PlacedRecord) -> SourceDocument:
     fields, columns = dict(document.fields), dict(document.columns)
+    own_id = shown(row.record.pop("exported_id", "")) or document.id  # the kit's export for brat renames some
+    if "id" in columns:
+        columns["id"] = own_id
     if fields.get("date") and "date" in map(key_of, row.record):  # the file has its own, which must agree
         fields["document_date"] = columns["document_date"] = shown(fields["date"])
     for header, value in row.record.items():
@@ -53,7 +56,7 @@ def _joined(document: SourceDocument, row: PlacedRecord) -> SourceDocument:
             columns = {name: cell for name, cell in columns.items() if name == header or key_of(name) != key}
             fields[key] = value
             columns[header] = shown(value)
-    return document._replace(file=row.file, line=row.line, fields=fields, columns=columns)
+    return document._replace(file=row.file, line=row.line, id=own_id, fields=fields, columns=columns)
 
 
 def _by_id(file: InputFile, intake: Intake) -> dict[str, PlacedRecord]:

@@ -12,6 +12,7 @@ from evalkit.tasks.document import Span
 
 Pieces = list[tuple[int, int]]
 
+_UNSPACED = "\u2e80"  # from here on are the scripts of East Asia, which have no spaces between words
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -119,7 +120,8 @@ def _squashed(words: str) -> str:
 
 
 def _cuts_a_word(text: str, offset: int) -> bool:
-    return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()
+    pair = text[max(offset - 1, 0) : offset + 1]
+    return 0 < offset < len(text) and pair.isalnum() and max(pair) < _UNSPACED
 
 
 def _joined(text: str, pieces: Pieces) -> Pieces:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 from evalkit.corpora.account import Place
 from evalkit.corpora.formats.dialects import read_records
@@ -42,7 +42,7 @@ def is_table_in_disguise(file: InputFile, layout: Layout) -> bool:
     """Whether a .txt has a header with the column of texts, as when Excel saves a table with tabs."""
     lines = file.opening[:4000].splitlines()
     for mark, within in [("\t", HEADER_WITHIN), (";", 1), (",", 1)]:
-        for line, below in islice(zip(lines, [*lines[1:], ""], strict=True), within):
+        for line, below in islice(zip_longest(lines, lines[1:], fillvalue=""), within):
             cells = line.split(mark)
             are_names = len(cells) > 1 and all(len(cell.split()) <= 4 for cell in cells)
             is_prose = mark != "\t" and (mark not in below or f"{mark} " in line)

@@ -6,7 +6,7 @@ from evalkit.corpora.dates import NoDate, Years, parse_date
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import FileError, quoted
 from evalkit.files.cells import key_of
-from evalkit.kinds.labels import headers_by_key
+from evalkit.kinds.labels import NoLabels, checked_column, headers_by_key, is_yes
 
 CHECKED = "checked_date"
 RANGE = "earliest"  # stands for the pair of `earliest` and `latest`
@@ -15,6 +15,7 @@ _ALSO_OF_WRITING = re.compile(
     r"(date_|year_)?(of_)?(written|writing|composed|composition)(_date|_year|_in|_on)?|document_date|"
     r"datum|jaar|jahr|ann[eé]e|anno|datering|datierung|datation"
 )
+_OF_CLASSES: tuple[str, ...] = ("period", "label")
 _FIRST_SCAN = 1990
 
 
@@ -25,14 +26,24 @@ class DateColumns:
         self.collection = collection
         self.headers = headers_by_key(collection)
         self.predicted = self._predicted()
+        self.checked = checked_column(self.headers)
+        self.models_year = next((key for key in ("predicted_year", "year") if key in self.predicted), None)
         chosen = collection.layout.year_column
         if chosen and key_of(chosen) in self.predicted:
             cause = f"{quoted(chosen)} holds a model's predictions, which are no gold"
             raise FileError.at(collection.name, None, f"{cause}; copy those that are right to {CHECKED}")
         self.keys = [key_of(chosen)] if chosen else self._found()
-        if not self.keys and CHECKED not in self.headers:
+        if not self.keys and CHECKED not in self.headers and not (self.checked and self.models_year):
             fix = "name it with --year-column, or give a table with --labels"
-            raise FileError.at(collection.name, None, f'there is no "year" column; {fix}')
+            raise NoLabels.at(collection.name, None, f'there is no "year" column; {fix}')
+
+    def overruling(self, entry: SourceDocument) -> str | None:
+        """The column with a date that a person has checked: her own, or the model's year in a row marked as checked."""
+        if CHECKED in self.headers and self._cell(entry, CHECKED):
+            return CHECKED
+        if self.checked and self.models_year and is_yes(self._cell(entry, self.checked)):
+            return self.models_year if self._cell(entry, self.models_year) else None
+        return None
 
     def cell(self, entry: SourceDocument, key: str) -> str:
         if self._is_pair(key):
@@ -55,7 +66,7 @@ class DateColumns:
         return "earliest and latest" if self._is_pair(key) else self.headers.get(key, key)
 
     def label_headers(self) -> set[str]:
-        keys = {*self.keys, CHECKED, *(["latest"] if RANGE in self.keys else [])}
+        keys = {*self.keys, *self.predicted, CHECKED, self.checked, *(["latest"] if RANGE in self.keys else [])}
         return {header for key, header in self.headers.items() if key in keys}
 
     def _cell(self, entry: SourceDocument, key: str) -> str:
@@ -75,9 +86,9 @@ class DateColumns:
 
     def _found(self) -> list[str]:
         own = [key for key in self.headers if key not in self.predicted]
-        keys = [key for key in ("year", "date", RANGE) if key in own]
+        keys: list[str] = [key for key in ("year", "date", RANGE) if key in own]
         if not keys:
-            return [key for key in ("period", "label") if key in own][:1]
+            return [key for key in _OF_CLASSES if key in own][:1]
         if "date" in keys and RANGE in keys and self._never_agree("date", RANGE):
             self.collection.account.remark(
                 'The column "date" agrees with earliest and latest in no row, and is not used.'

@@ -2,12 +2,14 @@
 
 import re
 
+from msgspec.structs import replace
+
 from evalkit.corpora.dates import NoDate, Years
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import Fault, FileError, quoted
 from evalkit.kinds.dating.date_columns import CHECKED, DateColumns, overlap
 from evalkit.kinds.dating.implausible import Dated, defaults, slips
-from evalkit.kinds.labels import field_text, group_of, with_text
+from evalkit.kinds.labels import NoLabels, field_text, group_of, with_text
 from evalkit.tasks.document import Document
 from evalkit.tasks.scale import Scale
 
@@ -24,9 +26,8 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
     entries = with_text(collection)
     columns = DateColumns(collection)
     collection.label_columns |= columns.label_headers()
-    collection.roles["year"] = ", ".join(map(columns.title, [CHECKED] * (CHECKED in columns.headers) + columns.keys))
     named = periods if periods and not periods.is_years else None
-    dated, faults = [], []
+    found, faults = [], []
     for position, entry in enumerate(entries):
         try:
             cell, date = _date_of(entry, columns, named)
@@ -36,27 +37,31 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
         if isinstance(date, NoDate):
             collection.account.problems.add(date.value, entry.place(quoted(cell) if cell else ""))
         else:
-            dated.append(Dated(position, cell, date))
-    years = {one.position: one.years for one in dated}
-    for one in defaults(dated):
+            found.append(Dated(position, cell, date))
+    years = {one.position: one.years for one in found}
+    for one in defaults(found):
         collection.account.problems.add(NoDate.PLACEHOLDER.value, entries[one.position].place(quoted(one.cell)))
         del years[one.position]
-    written = [one for one in dated if one.position in years and not (named and named.code(one.cell) is not None)]
+    written = [one for one in found if one.position in years and not (named and named.code(one.cell) is not None)]
     for one, cause in slips(written, from_workbook="workbook" in collection.account.formats):
         faults.append(Fault(entries[one.position].file, entries[one.position].line, cause))
     if faults:
         raise FileError(faults)
     if not years:
-        raise FileError.at(collection.name, None, f"no document has a date in {collection.roles['year']}; {_FIX}")
-    return [_document(entry, years.get(position)) for position, entry in enumerate(entries)]
-
-
-_FIX = "fill some in, name another column with --year-column, or give a table with --labels"
+        fix = "fill some in, name another column with --year-column, or give a table with --labels"
+        raise NoLabels.at(
+            collection.name,
+            None,
+            f"no document has a date in {' or '.join(map(columns.title, columns.keys)) or CHECKED}; {fix}",
+        )
+    documents = (Document(entry.id, entry.text, group=group_of(entry)) for entry in entries)
+    return [dated(document, years.get(position)) for position, document in enumerate(documents)]
 
 
 def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None) -> tuple[str, Years | NoDate]:
     """The cell that decides, and its date. Where several columns are filled, the years that all of them allow."""
-    keys = [CHECKED] if CHECKED in columns.headers and columns.cell(entry, CHECKED) else columns.keys
+    checked = columns.overruling(entry)
+    keys = [checked] if checked else columns.keys
     best: tuple[str, Years | NoDate] = ("", NoDate.UNKNOWN)
     best_key = ""
     for key in keys:
@@ -73,7 +78,7 @@ def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None)
             best = best[0], shared
         elif isinstance(date, tuple) or not best[0]:
             best, best_key = (cell, date), key
-    if periods and isinstance(best[1], NoDate) and keys != [CHECKED]:
+    if periods and isinstance(best[1], NoDate) and not checked:
         cell = field_text(entry, "period") or field_text(entry, "label")
         if years := _period(cell, periods):
             return cell, years
@@ -94,9 +99,9 @@ def _not_a_date(cell: str) -> str:
     return f"{quoted(cell)} is not a date; give {forms}"
 
 
-def _document(entry: SourceDocument, years: Years | None) -> Document:
+def dated(document: Document, years: Years | None) -> Document:
     if years is None:
-        return Document(entry.id, entry.text, group=group_of(entry))
+        return document
     if years[0] == years[1]:
-        return Document(entry.id, entry.text, years[0], group=group_of(entry))
-    return Document(entry.id, entry.text, earliest=years[0], latest=years[1], group=group_of(entry))
+        return replace(document, year=years[0])
+    return replace(document, earliest=years[0], latest=years[1])

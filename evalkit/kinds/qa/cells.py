@@ -1,14 +1,14 @@
 """From the cell of a user's table, or a list in JSON, to spans of the text."""
 
 import re
-from ast import literal_eval
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from evalkit.corpora.formats.marks import trimmed
 from evalkit.corpora.values import ValueFinder
+from evalkit.files.cells import list_in_cell
 from evalkit.tasks.document import Span
 
 NO_GOLD = "(no gold)"  # in the kit's own TSV
@@ -50,14 +50,14 @@ def locate_with_offsets(finder: ValueFinder, values: str, offsets: str) -> Locat
             found.append(Located((span,)))
         else:
             found.append(locate_cell(finder, part, places[number][0] if len(places) == len(parts) else None))
-    return _together(found)
+    return together(found)
 
 
 def locate_cell(finder: ValueFinder, cell: str, near: int | None = None) -> Located:
     """The cell as one value or else, parted at `;`, `|` and line breaks, as several."""
     if not cell.strip():
         return Located()
-    if cell.startswith("[") and (listed := _as_list(cell)) is not None:
+    if (listed := list_in_cell(cell)) is not None:
         return locate_list(finder, listed)
     parts = [part.strip() for part in re.split(r"[;|\n]", cell) if part.strip()]
     span = finder.find(cell, near)
@@ -65,10 +65,10 @@ def locate_cell(finder: ValueFinder, cell: str, near: int | None = None) -> Loca
         return Located((span,))
     if len(parts) < 2:
         return Located(lost=(cell.strip(),))
-    return _together([locate_cell(finder, part, near) for part in parts])
+    return together([locate_cell(finder, part, near) for part in parts])
 
 
-def locate_list(finder: ValueFinder, values: list[object]) -> Located:
+def locate_list(finder: ValueFinder, values: Sequence[object]) -> Located:
     """Each value is words, or `{"text": ..., "start": ...}`. Raises msgspec.ValidationError."""
     found = []
     for value in values:
@@ -84,28 +84,18 @@ def locate_list(finder: ValueFinder, values: list[object]) -> Located:
             found.append(Located((span,), moved=() if given.start is None else (given.text,)))
         else:
             found.append(Located(lost=(given.text,)))
-    return _together(found)
+    return together(found)
 
 
 def is_in_place(span: Span, text: str) -> bool:
     return span.start is not None and 0 <= span.start <= len(text) and text.startswith(span.text, span.start)
 
 
-def _as_list(cell: str) -> list[object] | None:
-    """A list of words, as pandas saves it in a cell."""
-    if re.fullmatch(r"""\[\s*(["'].*["']\s*)?\]""", cell, re.DOTALL) and "\\" not in cell:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            values = literal_eval(cell)
-            if isinstance(values, list) and all(isinstance(value, str) for value in values):
-                return values
-    return None
-
-
 def _folded(words: str) -> str:
     return " ".join(words.split())
 
 
-def _together(found: list[Located]) -> Located:
+def together(found: list[Located]) -> Located:
     spans = dict.fromkeys(span for one in found for span in one.spans)
     lost = tuple(value for one in found for value in one.lost)
     return Located(tuple(spans), lost, tuple(value for one in found for value in one.moved))

@@ -9,8 +9,17 @@ from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.corpora.values import ValueFinder
 from evalkit.errors import Fault, FileError, quoted, some
 from evalkit.files.cells import cell_text, key_of
-from evalkit.kinds.labels import field_text, group_of, headers_by_key, with_text
-from evalkit.kinds.qa.cells import NO_GOLD, Located, locate_cell, locate_list, locate_with_offsets
+from evalkit.kinds.labels import (
+    NoLabels,
+    checked_column,
+    field_text,
+    group_of,
+    headers_by_key,
+    is_no,
+    is_yes,
+    with_text,
+)
+from evalkit.kinds.qa.cells import NO_GOLD, Located, locate_cell, locate_list, locate_with_offsets, together
 from evalkit.kinds.qa.cells import is_in_place as is_in_place
 from evalkit.kinds.qa.cells import spans_in_cells as spans_in_cells
 from evalkit.tasks.definition import Task
@@ -19,8 +28,6 @@ from evalkit.tasks.document import Document, Span
 WITHOUT_GOLD = "without_gold"  # the column of the kit's exports that lists a document's attributes without gold
 
 _DATES = ("year", "date", "earliest", "latest")
-_CHECKED = {"yes", "y", "true", "1", "x", "ja", "oui", "si", "sì", "waar", "wahr", "vrai", "vero"}
-_NOT_CHECKED = {"", "no", "n", "false", "0", "nee", "nein", "non", "onwaar", "falsch", "faux", "falso"}
 
 Found = dict[str, Located] | None  # a document's, by attribute; None where nobody has labelled it
 
@@ -48,7 +55,7 @@ def answered_documents(
     kept = _kept(located, source, keeps_all=attributes is not None or keep_unanswered)
     unused = sorted(source.unused | {name for found in located for name in found or () if name not in kept})
     if not any(one.spans for found in located for name, one in (found or {}).items() if name in kept):
-        raise FileError.at(collection.name, None, _nothing_found(located, unused if attributes else []))
+        raise NoLabels.at(collection.name, None, _nothing_found(located, unused if attributes else []))
     if unused:
         collection.account.remark(f"Not used as attributes: {some(unused, 20)}.")
     collection.label_columns |= source.headers_of(kept)
@@ -69,7 +76,7 @@ class _Labels:
         self.has_marks = any(entry.spans is not None for entry in collection.entries)
         self.has_answers = any(isinstance(entry.fields.get("answers"), dict) for entry in collection.entries)
         self.with_offsets = self._with_offsets()
-        self.checked = next((key for key in ("predicted_checked", "checked") if key in self.headers), None)
+        self.checked = checked_column(self.headers)
         roles = {key_of(collection.roles.get(role, "")) for role in ("group", "split")} - set(attributes or ())
         self.columns = [key for key in self.headers if key not in {*roles, self.checked, WITHOUT_GOLD}]
         self.is_any_column = not (self.has_marks or self.has_answers or self.with_offsets)
@@ -83,7 +90,7 @@ class _Labels:
         try:
             for attribute, one in self._located(entry):
                 earlier = found.get(attribute)  # two names may mean one attribute
-                found[attribute] = Located(*(a + b for a, b in zip(earlier, one, strict=True))) if earlier else one
+                found[attribute] = together([earlier, one]) if earlier else one
         except msgspec.ValidationError as error:
             cause = f'an answer is text, or {{"text": ..., "start": ...}}: {error}'
             self.faults.append(Fault(entry.file, entry.line, cause))
@@ -107,10 +114,10 @@ class _Labels:
 
     def _is_labelled(self, entry: SourceDocument) -> bool:
         if self.checked:
-            checked = field_text(entry, self.checked).casefold()
-            if checked not in _CHECKED | _NOT_CHECKED and self.with_offsets:
+            checked = field_text(entry, self.checked)
+            if self.with_offsets and not (is_yes(checked) or is_no(checked)):
                 self.faults.append(Fault(entry.file, entry.line, f"{quoted(checked)} under checked is not yes or no"))
-            if checked in _NOT_CHECKED:
+            if is_no(checked):
                 return False
         if self.has_marks:
             return entry.spans is not None

@@ -40,6 +40,11 @@ def decide(text: str, options: Sequence[Scored], threshold: float, margin: float
     return Extraction(tuple(values.values()), _probability(-best))
 
 
+def lean_for(lean: float, documents: int) -> float:
+    """A network that has learnt a few documents by heart doubts every span of a new one, and answers too seldom."""
+    return lean / math.sqrt(max(documents, 16))
+
+
 def best_threshold(task: Task, documents: Sequence[Document], options: Sequence[Options]) -> float:
     """By `set_f1` where the task has attributes with several values, and otherwise by `f1`."""
     many = task.definition.many

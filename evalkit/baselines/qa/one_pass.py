@@ -10,7 +10,7 @@ from transformers import AutoModel
 from evalkit.baselines.method import Job
 from evalkit.baselines.neural.loop import Fraction
 from evalkit.baselines.neural.runtime import padded
-from evalkit.baselines.qa.decision import best_threshold
+from evalkit.baselines.qa.decision import best_threshold, lean_for
 from evalkit.baselines.qa.extractor import NeuralExtractor, load_body, load_extractor
 from evalkit.baselines.qa.network import NEVER, Candidates, Network, TuningSettings, best_spans, span_scores
 from evalkit.baselines.qa.training import train_extractor
@@ -92,8 +92,7 @@ def train(job: Job[Settings]) -> NeuralExtractor:
 
 
 def _build(job: Job[Settings]) -> OnePass:
-    # A network that has learnt a few documents by heart doubts every span of a new one, and would answer too seldom.
-    lean = job.settings.lean / max(len(job.train), 16) ** 0.5
+    lean = lean_for(job.settings.lean, len(job.train))
     return OnePass(load_body(AutoModel, job), job.settings, list(job.task.questions), lean)
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from evalkit.baselines.method import Extractor, Job
 from evalkit.baselines.neural import runtime
 from evalkit.baselines.neural.loop import Count, Fraction, LoopSettings, checkpoints, fit, schedule
-from evalkit.baselines.qa.decision import Options, best_threshold, decide
+from evalkit.baselines.qa.decision import Options, best_threshold, decide, lean_for
 from evalkit.baselines.qa.extractor import check_known
 from evalkit.baselines.qa.frozen.encoder import FrozenEncoder
 from evalkit.baselines.qa.frozen.network import Passage, Tagger
@@ -25,21 +25,22 @@ TEXTS_AT_ONCE = 100
 
 
 class Settings(LoopSettings, frozen=True, kw_only=True):
-    layers: Count = 4  # of the encoder, from the bottom
+    layers: Count = 8  # of the encoder, from the bottom
     int8: bool = True  # on a CPU without bf16
     width: Count = 96  # of each direction of the LSTMs
     dropout: Fraction = 0.25
     word_dropout: Fraction = 0.1
     longest_answer: Count = 30  # words and marks
-    threshold: float = 0.0  # the log-odds that a span must pass, unless a dev set decides them
-    threshold_on_dev: bool = True
+    threshold: float = 0.0  # the log-odds that a span must pass
+    lean: float = 0.0  # log-odds towards answering, divided by the root of the training size
+    lean_on_dev: bool = True  # where there is a dev set, it decides the lean
 
 
 class FrozenExtractor(Extractor):
-    def __init__(self, job: Job[Settings], attributes: list[str], threshold: float) -> None:
+    def __init__(self, job: Job[Settings], attributes: list[str], lean: float) -> None:
         self.settings = settings = job.settings
         self.attributes = attributes
-        self.threshold = threshold
+        self.lean = lean
         self.device = runtime.pick_device(job.device)
         self.encoder = FrozenEncoder(job.model, settings.layers, self.device, settings.int8)
         self.device_name = self.encoder.device_name
@@ -56,8 +57,9 @@ class FrozenExtractor(Extractor):
 
     def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
         check_known(questions, self.attributes)
+        threshold = self.settings.threshold - self.lean
         return [
-            {name: decide(text, options[name], self.threshold) for name in questions}
+            {name: decide(text, options[name], threshold) for name in questions}
             for text, options in zip(texts, self.options(texts), strict=True)
         ]
 
@@ -77,13 +79,13 @@ class FrozenExtractor(Extractor):
         self.encoder.save(folder / "encoder")
         weights = {name: one.cpu().clone() for name, one in self.head.state_dict().items()}
         save_file(weights, folder / "weights.safetensors")
-        layout = {"attributes": self.attributes, "threshold": self.threshold}
+        layout = {"attributes": self.attributes, "lean": self.lean}
         (folder / "heads.json").write_text(json.dumps(layout), encoding="utf-8")
 
 
 def train(job: Job[Settings]) -> FrozenExtractor:
     settings = job.settings
-    extractor = FrozenExtractor(job, list(job.task.questions), settings.threshold)
+    extractor = FrozenExtractor(job, list(job.task.questions), lean_for(settings.lean, len(job.train)))
     passages: list[Passage] = []
     encoded = extractor.encoded([document.text for document in job.train], "Encoding")
     with runtime.memory_guard("a smaller --train-size"):
@@ -94,14 +96,14 @@ def train(job: Job[Settings]) -> FrozenExtractor:
     steps = [[batch] for batch in schedule(passages, settings.batch, settings.epochs, settings.min_steps, job.seed)]
     with checkpoints(job) as folder:
         fit(extractor.head, [extractor.head.loss], steps, settings, job.seed, folder / "training.pt")
-    if settings.threshold_on_dev and job.dev:
+    if settings.lean_on_dev and job.dev:
         options = list(extractor.options([document.text for document in job.dev]))
-        extractor.threshold = best_threshold(job.task, job.dev, options)
+        extractor.lean = -best_threshold(job.task, job.dev, options)
     return extractor
 
 
 def load(folder: Path, job: Job[Settings]) -> FrozenExtractor:
     layout = json.loads((folder / "heads.json").read_text(encoding="utf-8"))
-    extractor = FrozenExtractor(job, layout["attributes"], layout["threshold"])
+    extractor = FrozenExtractor(job, layout["attributes"], layout["lean"])
     extractor.head.load_state_dict(load_file(folder / "weights.safetensors"))
     return extractor

@@ -22,15 +22,17 @@ def likely_spans(logits: torch.Tensor, words: Words, longest: int) -> list[list[
 
 
 def _log_probabilities(tags: torch.Tensor, longest: int) -> torch.Tensor:
-    """[first word, length - 1]: the mean of three views of a span, which are its start, its end and its weakest word.
+    """[first word, length - 1]: a geometric mean of a span's start, its end and, twice over, its words' mean.
 
     A second start inside it counts against it, which parts the names of a list.
     """
 
-    def ahead(values: torch.Tensor) -> torch.Tensor:
-        return pad(values, (0, longest - 1), value=NEVER).unfold(0, longest, 1)
+    def ahead(values: torch.Tensor, fill: float) -> torch.Tensor:
+        return pad(values, (0, longest - 1), value=fill).unfold(0, longest, 1)
 
-    start, end, inside = logsigmoid(tags).unbind(1)
-    no_start = logsigmoid(-tags[:, 0])
-    unbroken = ahead(no_start).cumsum(-1) - no_start[:, None]
-    return (start[:, None] + ahead(end) + ahead(inside).cummin(-1).values + unbroken) / 3
+    start, end, inside = tags.unbind(1)
+    bounds = logsigmoid(start)[:, None] + ahead(logsigmoid(end), NEVER)
+    no_start = logsigmoid(-start)
+    unbroken = ahead(no_start, 0).cumsum(-1) - no_start[:, None]
+    mean_inside = ahead(inside.sigmoid(), 0).cumsum(-1) / torch.arange(1, longest + 1)
+    return (bounds + unbroken + 2 * mean_inside.clamp(min=1e-9).log()) / 4

@@ -3,22 +3,33 @@
 import argparse
 import dataclasses
 import math
+from collections.abc import Callable
+from time import process_time
+from typing import Any
 
 import torch
 from msgspec.structs import replace
-from timing import show, timed
+from timing import show
 from transformers import AutoModelForMaskedLM, AutoModelForQuestionAnswering, AutoTokenizer
 
 import evalkit
+from evalkit.baselines.job import Training, plan
 from evalkit.baselines.recipes import get_recipe
-from evalkit.baselines.run import Training, plan, train
+from evalkit.baselines.run import train
 from evalkit.corpora.sentences import sentences
 from evalkit.scoring.score import score_documents
 from evalkit.tasks.submission import Prediction
 
-TASK = evalkit.get_task("adverts-en")
+TASK = evalkit.get_task("adverts-en@1")
 DEV = evalkit.load_split(TASK, "dev")
 MINILM, MASKED = "sentence-transformers/all-MiniLM-L6-v2", "distilbert/distilbert-base-uncased"
+
+
+def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    """In CPU seconds, which other work on the machine does not inflate."""
+    started = process_time()
+    result = call(*arguments)
+    return process_time() - started, result
 
 
 @torch.no_grad()
@@ -44,18 +55,37 @@ def plain_answers(tokenizer, model, documents: list[evalkit.Document]) -> list[P
     return predictions
 
 
+def extractor(**settings: bool) -> Any:
+    recipe = get_recipe("qa-zero-shot")
+    return train(recipe, plan(recipe, TASK, Training(settings=settings)))
+
+
+def f1(run: list[Prediction], documents: list[evalkit.Document]) -> str:
+    return f"{score_documents(run, TASK, documents).value:.2f}"
+
+
 def zero_shot() -> None:
-    recipe, documents = get_recipe("qa-zero-shot"), DEV[: given.documents]
-    ours = train(recipe, job := plan(recipe, TASK, Training()))
-    plain = AutoTokenizer.from_pretrained(job.model), AutoModelForQuestionAnswering.from_pretrained(job.model).eval()
+    documents = DEV[::4][: given.documents]
+    name = get_recipe("qa-zero-shot").model_for("en")
+    plain = AutoTokenizer.from_pretrained(name), AutoModelForQuestionAnswering.from_pretrained(name).eval()
+    ours = extractor()
     runs = {
         "plain loop, fp32": timed(plain_answers, *plain, documents),
         f"qa-zero-shot, {ours.device_name}": timed(ours.predict, TASK, documents),
     }
-    rows = [
-        [name, len(run) / s, f"{score_documents(run, TASK, documents).value:.2f}"] for name, (s, run) in runs.items()
-    ]
+    rows = [[name, len(run) / seconds, f1(run, documents)] for name, (seconds, run) in runs.items()]
     show(["", "questions a second", "F1"], [*rows, ["times as fast", rows[1][1] / rows[0][1], None]])
+
+
+def int8_answers() -> None:
+    """What int8 changes. Without it, the answers are those of the plain loop but for whole words."""
+    documents = DEV[::4][: given.documents]
+    exact, quick = (extractor(int8=in_int8).predict(TASK, documents) for in_int8 in (False, True))
+    changed = sum(a.value != b.value for a, b in zip(exact, quick, strict=True))
+    show(
+        ["questions", "changed", "F1 without", "F1 with"],
+        [[len(exact), changed, f1(exact, documents), f1(quick, documents)]],
+    )
 
 
 def many_questions() -> None:
@@ -95,7 +125,7 @@ def perplexity() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (zero_shot, many_questions, perplexity)}
+    parts = {part.__name__: part for part in (zero_shot, int8_answers, many_questions, perplexity)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--documents", type=int, default=50, help="of the dev split; a tenth of them for perplexity")

@@ -44,7 +44,7 @@ def pseudo_perplexity(texts: Sequence[str], model: str, *, device: str = "auto")
         chosen = torch.arange(ids.shape[1], device=where) == places[:, None]
         inputs["input_ids"] = ids.masked_fill(chosen, tokenizer.mask_token_id)
         logits = masked_logits(network, inputs, chosen)
-        return torch.nn.functional.cross_entropy(logits, ids[chosen], reduction="none").tolist()
+        return list(torch.nn.functional.cross_entropy(logits, ids[chosen], reduction="none").tolist())
 
     batches = runtime.length_batches([len(window) for window, _ in masks], where)
     total = sum(loss for _, loss in runtime.infer(losses, masks, batches, "Masking"))

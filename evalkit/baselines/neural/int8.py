@@ -58,7 +58,6 @@ class Int8Linear(torch.nn.Module):
         return product.unflatten(0, inputs.shape[:-1])
 
 
-@torch.no_grad()
 def _quantise(model: Any, tokenizer: Any) -> None:
     """Replace the encoder's linear layers, after measuring their inputs. A head on top of it stays in fp32."""
     samples: dict[torch.nn.Linear, torch.Tensor] = {}
@@ -81,5 +80,6 @@ def _quantise(model: Any, tokenizer: Any) -> None:
 def quantised(model: Any, tokenizer: Any) -> Any:
     """A copy in int8. It shares the weights that stay in fp32, and leaves `model` fit to be saved."""
     twin = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()})
-    _quantise(twin, tokenizer)
+    with torch.no_grad():
+        _quantise(twin, tokenizer)
     return twin

@@ -39,7 +39,7 @@ def has_bf16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16. Emulated, it is many times slower than fp32."""
     if device.type == "cuda":
         with torch.cuda.device(device):  # torch asks the current device
-            return torch.cuda.is_bf16_supported(including_emulation=False)
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

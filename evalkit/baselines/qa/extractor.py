@@ -44,7 +44,8 @@ class NeuralExtractor(Extractor):
         if splits_numbers:
             split_numbers(self.tokenizer)
         with runtime.memory_guard():
-            self.network = network.to(self.device).eval()
+            network.to(self.device).eval()
+        self.network = network
         self.body = network.body  # in full precision, as it is saved
 
     def use_int8(self) -> None:

@@ -88,8 +88,8 @@ class Window:
 
     @property
     def ids(self) -> NDArray[np.int64]:
-        parts = [self.frame.before, self.tokens.ids[self.first : self.stop], self.frame.after]
-        return np.concatenate(parts).astype(np.int64)
+        own = self.tokens.ids[self.first : self.stop].tolist()
+        return np.array(self.frame.before + own + self.frame.after, dtype=np.int64)
 
     def characters(self, first: int, last: int) -> tuple[int, int]:
         """The start and end in the text of these tokens of the window."""

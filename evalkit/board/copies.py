@@ -84,7 +84,8 @@ def copy_notices(board: Board) -> Iterator[str]:
         current = get_task(name, board.places).definition.version
         copy = board.copies.get(name)
         if version != current and name not in held:
-            yield f"{name} has a version {current}. The board and its copy stay at {version} until {follow}."
+            lagging = "The board and its copy stay" if copy else "The board stays"
+            yield f"{name} has a version {current}. {lagging} at {version} until {follow}."
         elif not task.is_built_in and board.history and name not in board.history.versions:
             yield f"{name} is new to the board: {follow} records its version, and puts a copy in {COPIES}/."
         elif copy and copy.definition.version != version:

@@ -142,7 +142,7 @@ class Referee:
             values, off_constant = guard.steadied(matched.values)
             matched = replace(matched, values=values)
         outcomes = evaluator.outcomes(matched)
-        result = evaluator.result(matched, outcomes, by=[] if guard else ["length"])
+        result = evaluator.result(matched, outcomes, by=[] if guard else ["length"], only_primary_interval=bool(guard))
         breakdowns = guard.breakdowns(evaluator, outcomes) if guard else result.breakdowns
         breakdowns |= items.site_breakdowns(outcomes, guard is not None)
         confusion = None if guard else result.confusion

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from board.steps import add, built, init, rows, survives
-from support import cli, gold_run, refusal, spoilt_run, start, tree, write
+from support import ROOT, cli, gold_run, refusal, spoilt_run, start, tree, write
 
 import evalkit
 from evalkit.board.times import parse_time
@@ -189,3 +189,11 @@ def test_build_keeps_what_is_not_its_own():
     assert "holds other things" in refusal("leaderboard", "build", "board", "-o", "thesis")
     assert [path.read_text() for path in own] == ["Mine."] * 3
     cli("leaderboard", "verify", "board", "site")
+
+
+def test_verify_checks_the_figures_of_a_site_of_0_1_0(monkeypatch):
+    stored = ROOT / "tests/released/0.1.0"
+    monkeypatch.setenv("EVALKIT_TASKS", str(stored / "private"))
+    assert evalkit.verify_board(stored / "board", stored / "site") == []
+    write("site/results.json", (stored / "site/results.json").read_text().replace('"rank": 2', '"rank": 1'))
+    assert "published as rank 1" in evalkit.verify_board(stored / "board", "site")[0]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evalkit.baselines.dating.ngrams import reusing_counts
+from evalkit.baselines.dating.vocabulary import reusing_counts
 from evalkit.baselines.method import Job, Model
 from evalkit.baselines.recipes import Recipe, get_recipe
 from evalkit.baselines.run import Training, plan, train

@@ -1,25 +1,26 @@
-"""From ridge scores, a text's length and the years that it mentions to a distribution over years.
+"""From what the witnesses say of a text, its length and the years that it mentions to a distribution over time.
 
-It is fitted on held-out scores of whole texts and of short passages. That is what undoes the pull of short texts
-towards whichever period happens to have the short documents.
+It is fitted on held-out texts, whole and as short passages. That is what undoes the pull of short texts towards
+whichever period happens to have the short documents.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
 
-from evalkit.baselines.dating.ngrams import Array
+from evalkit.baselines.dating.arrays import Array
+from evalkit.baselines.dating.mentions import FEATURES as MENTION_FEATURES
 
 
-class Evidence(NamedTuple):
-    scores: Array  # [text, component]
+class Clues(NamedTuple):
+    scores: Array  # [text, component], from the ridge regressions
     size: Array  # [text, 1]: the logarithm of its length, 0 at about a page
-    mentions: Array  # [text, year, feature]
+    by_step: Array  # [text, step, feature]: those of mentioned years, then those of the other witnesses
+    known: Array  # [text]: the share of its words that the training texts have
 
-    def of(self, chosen: Array | slice) -> "Evidence":
-        return Evidence(*(part[chosen] for part in self))
+    def of(self, chosen: Array) -> "Clues":
+        return Clues(*(part[chosen] for part in self))
 
     @property
     def terms(self) -> Array:
@@ -27,52 +28,69 @@ class Evidence(NamedTuple):
 
 
 def text_size(lengths: Array) -> Array:
-    return np.log(np.clip(lengths, 200, 20_000) / 2000)[:, None]
+    size: Array = np.log(np.clip(lengths, 200, 20_000) / 2000)[:, None]
+    return size
 
 
 class Calibration(NamedTuple):
-    """A year's logit is `base` + terms @ `mixing` @ its row of `basis` + its mention features @ `mention_weights`."""
+    """A step's logit is `base` + terms @ `mixing` @ its row of `basis` + its features @ `step_weights`."""
 
     base: Array
     basis: Array
     mixing: Array
-    mention_weights: Array
+    step_weights: Array
 
-    def logits(self, evidence: Evidence) -> Array:
-        return (
-            self.base
-            + evidence.terms @ self.mixing @ self.basis.T
-            + evidence.mentions @ self.mention_weights.astype(np.float32)
-        )
+    def logits(self, clues: Clues) -> Array:
+        logits: Array = self.base + sum(self.parts(clues))
+        return logits
 
-    def probabilities(self, evidence: Evidence) -> Array:
-        return softmax(self.logits(evidence), axis=1)
+    def parts(self, clues: Clues) -> tuple[Array, Array, Array]:
+        """What the ridge regressions, the mentioned years and the other witnesses each add to the logits."""
+        mentions, others = np.split(clues.by_step, [MENTION_FEATURES], axis=2)
+        mention_weights, other_weights = np.split(self.step_weights.astype(np.float32), [MENTION_FEATURES])
+        return clues.terms @ self.mixing @ self.basis.T, mentions @ mention_weights, others @ other_weights
 
 
-def calibrate(evidence: Evidence, allowed: Array, base: Array, basis: Array, penalty: float) -> Calibration:
-    """Maximise the likelihood of each text's `allowed` years, so that an exact year and a range teach alike."""
-    terms, components = evidence.terms, basis.shape[1]
-    # A component's own score is all but free. Mixing is held back, the more so the more components there are.
-    stiffness = np.full((terms.shape[1], components), penalty * components)
-    stiffness[:components][np.diag_indices(components)] = 0.01
-    stiffness[components:][np.diag_indices(components)] = 0.3
-    stiffness = np.concatenate([stiffness.ravel(), np.full(evidence.mentions.shape[2], 0.3)])
+def calibrate(clues: Clues, allowed: Array, weights: Array, base: Array, basis: Array, penalty: float) -> Calibration:
+    """Maximise the likelihood of each text's `allowed` steps, so that an exact year and a range teach alike."""
+    components = basis.shape[1]
+    spread = clues.scores.std() + 1e-9
+    terms = clues._replace(scores=clues.scores / spread).terms
+    features = clues.by_step.reshape(-1, clues.by_step.shape[2])
+    stiffness = _stiffness(terms.shape[1], components, features.shape[1], penalty)
     scale = 1 / np.sqrt(1 + stiffness)  # evens out the curvature
 
-    def model(free: Array) -> Calibration:
-        mixing, mention_weights = np.split(free * scale, [terms.shape[1] * components])
-        return Calibration(base, basis, mixing.reshape(-1, components), mention_weights)
+    def unpacked(free: Array) -> tuple[Array, Array]:
+        mixing, step_weights = np.split(free * scale, [terms.shape[1] * components])
+        return mixing.reshape(-1, components), step_weights
 
     def cost(free: Array) -> tuple[float, Array]:
-        logits, weights = model(free).logits(evidence), free * scale
-        inside = np.where(allowed, logits, -np.inf)
-        total, right = logsumexp(logits, 1, keepdims=True), logsumexp(inside, 1, keepdims=True)
-        slope = np.exp(logits - total) - np.exp(inside - right)
-        gradient = np.r_[
-            (terms.T @ (slope @ basis)).ravel(), np.tensordot(slope.astype(np.float32), evidence.mentions, 2)
-        ]
-        return (total - right).sum() + stiffness @ weights**2 / 2, (gradient + stiffness * weights) * scale
+        mixing, step_weights = unpacked(free)
+        logits = terms @ mixing @ basis.T + base
+        logits += (features @ step_weights.astype(np.float32)).reshape(logits.shape)
+        loss, slope = _surprise(logits, allowed)
+        slope *= weights[:, None]
+        gradient = np.r_[(terms.T @ (slope @ basis)).ravel(), slope.astype(np.float32).ravel() @ features]
+        pull = stiffness * free * scale
+        return weights @ loss + pull @ (free * scale) / 2, (gradient + pull) * scale
 
-    return model(
-        minimize(cost, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6}).x
-    )
+    best = minimize(cost, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6})
+    mixing, step_weights = unpacked(best.x)
+    mixing[: 2 * components] /= spread
+    return Calibration(base, basis, mixing, step_weights)
+
+
+def _stiffness(terms: int, components: int, features: int, penalty: float) -> Array:
+    """A component's own score is all but free. Mixing is held back, the more so the more components there are."""
+    mixing = np.full((terms, components), penalty * components)
+    mixing[:components][np.diag_indices(components)] = 0.01
+    mixing[components:][np.diag_indices(components)] = 0.3
+    return np.concatenate([mixing.ravel(), np.full(features, 0.3)])
+
+
+def _surprise(logits: Array, allowed: Array) -> tuple[Array, Array]:
+    """For each text, minus the logarithm of the allowed steps' probability, and its slope in the logits."""
+    odds = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -600))
+    inside = odds * allowed
+    total, right = odds.sum(1, keepdims=True), inside.sum(1, keepdims=True)
+    return np.log(total / right)[:, 0], odds / total - inside / right

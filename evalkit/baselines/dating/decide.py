@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from evalkit.baselines.dating.ngrams import Array
+from evalkit.baselines.dating.arrays import Array
 from evalkit.tasks.definition import Task
+
+COVERAGE = 0.8  # of a range
 
 
 def decide(probabilities: Array, years: Array, prior: Array, task: Task, balance: float) -> Array:
@@ -11,7 +13,8 @@ def decide(probabilities: Array, years: Array, prior: Array, task: Task, balance
 
     A macro metric counts rare labels as much as common ones, so a label's years are weighted up by `prior ** -balance`.
     """
-    metric, (firsts, lasts) = task.definition.primary, np.array(task.dating_scale.spans).T
+    metric = task.definition.primary
+    firsts, lasts = np.array(task.dating_scale.spans).T
     distance = np.maximum(firsts - years[:, None], 0) + np.maximum(years[:, None] - lasts, 0)  # [year, label]
     if metric.startswith("macro"):
         nearest = distance.argmin(1)
@@ -23,12 +26,14 @@ def decide(probabilities: Array, years: Array, prior: Array, task: Task, balance
         loss = distance**2
     else:
         loss = distance > 0 if "f1" in metric or metric == "accuracy" else distance
-    return (probabilities @ loss).argmin(1)
+    codes: Array = (probabilities @ loss).argmin(1)
+    return codes
 
 
-def quantile(probabilities: Array, level: float) -> Array:
+def quantile(probabilities: Array, level: float | Array) -> Array:
     """The position of the first year by which this share of each distribution has passed."""
-    return np.minimum((probabilities.cumsum(1) < level).sum(1), probabilities.shape[1] - 1)
+    positions: Array = np.minimum((probabilities.cumsum(1) < level).sum(1), probabilities.shape[1] - 1)
+    return positions
 
 
 def tail_for(probabilities: Array, positions: Array, coverage: float) -> float:

@@ -1,153 +1,173 @@
 """Our dater: one distribution over years, learnt from any mixture of exact years and ranges.
 
-Ridge regressions map n-grams to smooth curves over the years, and a calibration turns the curves into probabilities.
+Three witnesses speak to a text's date, and a calibration, fitted on held-out texts, turns what they say into
+probabilities.
 """
 
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.special import softmax
 
-from evalkit.baselines.dating.calibration import Calibration, Evidence, calibrate
-from evalkit.baselines.dating.decide import tail_for
-from evalkit.baselines.dating.mentions import mention_odds
-from evalkit.baselines.dating.ngrams import Array, TfIdf
-from evalkit.baselines.dating.ordinal_model import (
-    OrdinalDater,
-    Settings,
-    Weights,
-    evidence_of,
-    joined_vectors,
-    load,
-    situation,
-)
-from evalkit.baselines.dating.ridge import apply, ridge
-from evalkit.baselines.method import Job
+from evalkit.baselines.dating.arrays import Array, shares, unit_rows
+from evalkit.baselines.dating.calibration import Calibration, Clues, calibrate
+from evalkit.baselines.dating.decide import COVERAGE, tail_for
+from evalkit.baselines.dating.explain import Shelf
+from evalkit.baselines.dating.familiarity import Familiarity
+from evalkit.baselines.dating.features import LEAST_TEXTS, Features
+from evalkit.baselines.dating.first_models import first_dater
+from evalkit.baselines.dating.model_files import read_model, read_shelf
+from evalkit.baselines.dating.ordinal_model import OrdinalDater, Settings, Weights
+from evalkit.baselines.dating.parallels import keywords_of, word_vectors
+from evalkit.baselines.dating.ridge import Ridge
+from evalkit.baselines.dating.targets import Targets, targets_of
+from evalkit.baselines.dating.timeline import Timeline
+from evalkit.baselines.dating.witnesses import Reading, Witnesses
+from evalkit.baselines.dating.word_odds import word_odds
+from evalkit.baselines.job import ADDED
+from evalkit.baselines.method import Dater, Job
+from evalkit.corpora.sources import with_sources
 from evalkit.corpora.splits import folds, passage
 from evalkit.errors import UsageError
+from evalkit.tasks.document import Document, hashed
+from evalkit.tasks.scale import Scale
 
 __all__ = ["Settings", "load", "train"]
 
 ANY_SCALE = True
-COVERAGE = 0.8
-FINE_COMPONENTS = 12
+WORD_SMOOTHING = 0.07
+LEAST_SOURCES = 12  # with fewer, to hold a source out is to hold out a whole stretch of time
+MOST_CHECKED = 4000  # held-out texts; more would not change the calibration
+LEAST_FOR_TAIL = 50
 
 
-class Labels(NamedTuple):
-    """The training dates as targets."""
+class Lesson(NamedTuple):
+    """The training texts, ready to learn from."""
 
-    years: Array
-    allowed: Array  # [text, year]
-    prior: Array
-    stretches: Array
-    basis: Array  # [year, component]
-    targets: Array  # [text, component]
-    weight: Array  # [text]
-    fine_basis: Array
-    fine_targets: Array
+    features: Features
+    timeline: Timeline
+    reading: Reading
+    targets: Targets
+    weights: Array
+    ridge: Ridge
+
+    def witnesses(self, is_kept: Array) -> Witnesses:
+        """Those that have learnt from these texts alone."""
+        presence, weights = self.reading.presence, (self.weights * is_kept).astype(np.float32)
+        dates = shares(self.targets.allowed).astype(np.float32) * weights[:, None]
+        is_known = presence.T @ is_kept >= LEAST_TEXTS
+        emphasis = self.features.emphasis * is_known
+        word_weights = emphasis * self.features.word_rarity
+        return Witnesses(
+            coefficients=self.ridge.solve(self.targets.values, self.targets.rarity * weights),
+            odds=word_odds(presence, dates, self.timeline.kernel(WORD_SMOOTHING)) * emphasis[:, None],
+            word_weights=word_weights,
+            keywords=keywords_of(word_vectors(presence, word_weights), is_kept),
+            dates=dates,
+        )
 
 
-def train(job: Job) -> OrdinalDater:
-    settings, texts = job.settings, [document.text for document in job.train]
-    fold_of = np.array(folds(job.train, settings.folds, job.seed))
-    if len({document.years for document in job.train}) < 2 or fold_of.max() < settings.folds - 1:
+def train(job: Job[Settings]) -> OrdinalDater:
+    settings, documents = job.settings, _grouped(job.train)
+    fold_of = np.array(folds(documents, settings.folds, job.seed))
+    if len({document.years for document in documents}) < 2 or fold_of.max() < settings.folds - 1:
         raise UsageError(
             f"ordinal-dater needs {settings.folds} or more groups of documents, with at least two different dates."
         )
-    labels, held_out = _labels(job), [fold_of == fold for fold in range(settings.folds)]
-    features, blocks = zip(
-        *(TfIdf.learn(unit, texts, min_df=2, sublinear=True) for unit in settings.units), strict=True
-    )
-    vectors = sparse.hstack(blocks, format="csr")
-    del blocks
-    coefficients, *by_fold, fine_coefficients = _regressions(
-        vectors, labels, held_out, settings.penalty * len(features)
-    )
-
-    passages = [passage(document, seed=job.seed) for document in job.train]
-    scores = np.zeros((2, *labels.targets.shape))
-    for part, matrix in zip(scores, (vectors, joined_vectors(features, passages)), strict=True):
-        for chosen, fold_coefficients in zip(held_out, by_fold, strict=True):
-            part[chosen] = apply(matrix[chosen], fold_coefficients)
-    spread = float(scores.std()) + 1e-9
-    evidence = evidence_of(np.vstack(list(scores)) / spread, texts + passages, labels.years)
-    allowed = np.vstack([labels.allowed] * 2)
-    calibration, tail = _calibrated(evidence, allowed, np.tile(fold_of % 2, 2), labels, settings.mixing_penalty)
-
-    situations = situation(_shares(allowed) @ calibration.basis, evidence.size)
-    expected = np.linalg.solve(situations.T @ situations + np.eye(situations.shape[1]), situations.T @ evidence.scores)
+    ranges = np.array([document.years for document in documents])
+    lesson = _lesson(documents, ranges, _timeline(ranges, job.task.dating_scale), settings)
+    targets = lesson.targets
+    checked = _checked(documents, fold_of, lesson.weights)
+    # Each of these is a whole sum of its own, so the result is the same on any number of cores.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        witnesses = pool.submit(lesson.witnesses, np.ones(len(documents), dtype=bool))
+        fine = pool.submit(lesson.ridge.solve, targets.fine_values, np.ones(len(documents)))
+        by_fold = pool.map(lambda chosen: _held_out(lesson, documents, fold_of, chosen, job.seed), checked)
+        clues = Clues(*map(np.concatenate, zip(*by_fold, strict=True)))
+    positions = np.concatenate([np.tile(chosen, 2) for chosen in checked])
+    half_of = np.array(folds([documents[n] for n in positions], 2, job.seed))
+    calibration, tail = _calibrated(clues, positions, half_of, lesson, settings.mixing_penalty)
     weights = Weights(
-        labels.years, labels.prior, coefficients / spread, expected, labels.stretches,
-        fine_coefficients.copy(), labels.fine_basis, np.array([tail]),
-    )  # fmt: skip
-    return OrdinalDater(settings, list(features), weights, calibration)
+        targets.prior, targets.stretches, fine.result(), targets.fine_basis, np.array([tail])
+    )
+    texts = [document.text for document in documents] if settings.keep_texts else None
+    return OrdinalDater(
+        balance=settings.balance,
+        timeline=lesson.timeline,
+        features=lesson.features,
+        witnesses=witnesses.result(),
+        calibration=calibration,
+        familiarity=Familiarity.learn(clues),
+        weights=weights,
+        shelf=Shelf([document.id for document in documents], ranges.tolist(), texts),
+    )
 
 
-def _labels(job: Job) -> Labels:
-    ranges, scale = np.array([document.years for document in job.train]), job.task.dating_scale
-    ends = [ranges.min(), ranges.max()]
+def load(folder: Path, job: Job[Settings]) -> Dater:
+    stored = read_model(folder, job.settings.units)
+    if "timeline" not in stored.arrays:
+        return first_dater(folder, stored, job.settings.balance)
+    return OrdinalDater.of(stored, read_shelf(folder), job.settings.balance)
+
+
+def _grouped(documents: Sequence[Document]) -> Sequence[Document]:
+    """The passages of one book are held out together, or the ranges would fit only books that the model has read."""
+    exact = [document for document in documents if document.year is not None]
+    grouped = with_sources(exact) + [document for document in documents if document.year is None]
+    return grouped if len({document.group_key for document in grouped}) >= LEAST_SOURCES else documents
+
+
+def _timeline(ranges: Array, scale: Scale) -> Timeline:
+    ends = [int(ranges.min()), int(ranges.max())]
     if (ranges[:, 0] == ranges[:, 1]).any():  # ranges say where the years end; single years are only a sample of them
         ends += [scale.first, scale.last]
-    years = np.arange(min(ends), max(ends) + 1)
-    allowed = (ranges[:, :1] <= years) & (years <= ranges[:, 1:])
-    flat = _shares(allowed)
-    kernel = _shares(np.exp(-np.abs(years[:, None] - years) / (job.settings.smoothing * len(years))))
-    curves = _unit_rows(flat @ kernel)
-    basis = _components(np.unique(curves, axis=0), job.settings.components)
-    rarity = 1 / (curves @ curves.sum(0))  # so that rare dates count as much as common ones
-    prior = flat.mean(0) @ kernel @ kernel + 1e-3 / len(years)
-    stands_alone = ~(allowed & (flat < 1)).any(0)
-    stretches = np.cumsum(np.isin(years, [*ranges[:, 0], *(ranges[:, 1] + 1)]) | stands_alone) - 1
-    # Inside a range, the years that a text mentions are the only teacher. For an exact year this is 0.
-    sharpened = _shares(allowed * mention_odds([document.text for document in job.train], years)) - flat
-    fine_basis = _components(sharpened, FINE_COMPONENTS)
-    weight = (rarity / rarity.mean()).clip(0.2, 5)
-    return Labels(
-        years,
-        allowed,
-        prior / prior.sum(),
-        stretches,
-        basis,
-        curves @ basis,
-        weight,
-        fine_basis,
-        sharpened @ fine_basis,
-    )
+    return Timeline.over(min(ends), max(ends))
 
 
-def _regressions(vectors: sparse.csr_array, labels: Labels, held_out: list[Array], penalty: float) -> list[Array]:
-    """Coefficients from all texts, then without each fold, then those for the place inside a range."""
-    count = labels.targets.shape[1]
-    weights = [np.outer(labels.weight * kept, np.ones(count)) for kept in [True, *np.logical_not(held_out)]]
-    targets = np.hstack([*[labels.targets] * len(weights), labels.fine_targets])
-    solved = ridge(vectors, targets, np.hstack([*weights, np.ones_like(labels.fine_targets)]), penalty)
-    return np.split(solved, count * np.arange(1, len(weights) + 1), axis=1)
+def _lesson(documents: Sequence[Document], ranges: Array, timeline: Timeline, settings: Settings) -> Lesson:
+    texts = [document.text for document in documents]
+    features, vectors = Features.learn(settings.units, texts)
+    reading = Reading.of(texts, vectors, features, timeline)
+    targets = targets_of(ranges, reading.mentions, timeline, settings.smoothing, settings.components)
+    weights = np.where([document.metadata == ADDED for document in documents], settings.added_weight, 1)
+    return Lesson(features, timeline, reading, targets, weights, Ridge(vectors, settings.penalty * len(settings.units)))
+
+
+def _checked(documents: Sequence[Document], fold_of: Array, weights: Array) -> list[Array]:
+    """For each fold that is needed, the positions of the texts to calibrate on. Weightier texts come first."""
+    order = np.lexsort(([hashed(document.id) for document in documents], fold_of, -weights))
+    chosen = np.sort(order[:MOST_CHECKED])
+    return [chosen[fold_of[chosen] == fold] for fold in np.unique(fold_of[chosen])]
+
+
+def _held_out(lesson: Lesson, documents: Sequence[Document], fold_of: Array, chosen: Array, seed: int) -> Clues:
+    """What is said of these texts, and then of a passage of each, by witnesses that have not seen their fold."""
+    witnesses = lesson.witnesses(fold_of != fold_of[chosen[0]])
+    passages = [passage(documents[n], seed=seed) for n in chosen]
+    passage_reading = Reading.of(passages, lesson.features.vectors(passages), lesson.features, lesson.timeline)
+    readings = (lesson.reading.rows(chosen), passage_reading)
+    both = [witnesses.clues(reading, witnesses.nearest(reading), lesson.timeline) for reading in readings]
+    return Clues(*map(np.concatenate, zip(*both, strict=True)))
 
 
 def _calibrated(
-    evidence: Evidence, allowed: Array, half_of: Array, labels: Labels, penalty: float
+    clues: Clues, positions: Array, half_of: Array, lesson: Lesson, penalty: float
 ) -> tuple[Calibration, float]:
     """The calibration, and the tails that leave an 80% range. Those are measured on texts that it has not seen."""
+    allowed, weights = lesson.targets.allowed[positions], lesson.weights[positions]
+    base, basis = np.log(lesson.targets.prior), unit_rows(lesson.targets.basis)
 
-    def fitted(chosen: Array | slice) -> Calibration:
-        return calibrate(evidence.of(chosen), allowed[chosen], np.log(labels.prior), _unit_rows(labels.basis), penalty)
+    def fitted(chosen: Array) -> Calibration:
+        return calibrate(clues.of(chosen), allowed[chosen], weights[chosen], base, basis, penalty)
 
-    is_exact, tail = allowed.sum(1) == 1, (1 - COVERAGE) / 2
-    if is_exact.sum() >= 100:
-        unseen = np.where(half_of[:, None], *(fitted(half_of == half).probabilities(evidence) for half in (0, 1)))
+    is_exact = allowed.sum(1) == 1
+    tail = (1 - COVERAGE) / 2
+    if is_exact.sum() >= LEAST_FOR_TAIL and half_of.any():
+        by_first, by_second = (softmax(fitted(half_of == half).logits(clues), axis=1) for half in (0, 1))
+        unseen = np.where(half_of[:, None], by_first, by_second)
         tail = tail_for(unseen[is_exact], allowed[is_exact].argmax(1), COVERAGE)
-    return fitted(slice(None)), tail
-
-
-def _components(rows: Array, most: int) -> Array:
-    """[year, component]: the main directions of these curves."""
-    sizes, directions = np.linalg.eigh(rows.T @ rows)
-    return directions[:, sizes > 1e-6][:, ::-1][:, :most]
-
-
-def _unit_rows(rows: Array) -> Array:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-3)
-
-
-def _shares(rows: Array) -> Array:
-    return rows / rows.sum(1, keepdims=True)
+    return fitted(np.ones(len(positions), dtype=bool)), tail

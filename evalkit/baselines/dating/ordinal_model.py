@@ -1,160 +1,178 @@
-"""A trained ordinal dater: its distributions over years, its explanations, and its files."""
+"""A trained ordinal dater: its distributions over years, and its evidence for them."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
-import pandas as pd
-from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from evalkit.baselines.dating.calibration import Calibration, Evidence, text_size
-from evalkit.baselines.dating.decide import decide, quantile
-from evalkit.baselines.dating.mentions import mention_features, mention_odds, mentioned_years
-from evalkit.baselines.dating.ngrams import Array, TfIdf, Unit, Vocabulary
-from evalkit.baselines.dating.ridge import apply
-from evalkit.baselines.method import BaseSettings, Dater, Job
+from evalkit.baselines.dating.arrays import Array
+from evalkit.baselines.dating.calibration import Calibration
+from evalkit.baselines.dating.decide import COVERAGE, decide
+from evalkit.baselines.dating.explain import Shelf, dated, pointing_words, row_of, towards_steps
+from evalkit.baselines.dating.familiarity import RIDGE_TRUST, WITNESS_TRUST, Familiarity, Strangeness, beliefs, trust
+from evalkit.baselines.dating.features import Features
+from evalkit.baselines.dating.mentions import FEATURES as MENTION_FEATURES
+from evalkit.baselines.dating.mentions import mention_odds
+from evalkit.baselines.dating.model_files import Stored, write_model
+from evalkit.baselines.dating.parallels import Nearest
+from evalkit.baselines.dating.timeline import Timeline, spread_within, stretch_totals
+from evalkit.baselines.dating.vocabulary import Unit, batches
+from evalkit.baselines.dating.witnesses import Reading, Witnesses
+from evalkit.baselines.method import BaseSettings, Dater
+from evalkit.kinds.dating.evidence import Evidence, Parallel
 from evalkit.tasks.definition import Task
 
-TEXTS_AT_ONCE = 5000
+TEXTS_AT_ONCE = 2000
+PARALLELS = 3
+
+Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Settings(BaseSettings, frozen=True, kw_only=True):
     units: list[Unit]  # words first: they explain a date
-    penalty: Annotated[float, msgspec.Meta(gt=0)]
-    smoothing: Annotated[float, msgspec.Meta(gt=0)]  # how far a label spreads, as a share of all the years
+    penalty: Positive
+    smoothing: Positive  # how far a label spreads, as a share of all the years
     components: Annotated[int, msgspec.Meta(ge=1)]
     folds: Annotated[int, msgspec.Meta(ge=2)]
     mixing_penalty: Annotated[float, msgspec.Meta(ge=0)]
     balance: float
-    adapt: bool = False
-    adapt_rounds: int = 0
+    added_weight: Positive = 1.0  # of a document from --also
+    keep_texts: bool = False  # so that the nearest training texts can be quoted
+
+    def __post_init__(self) -> None:
+        if not self.units or (self.units[0].symbol, self.units[0].shortest) != ("word", 1):
+            raise ValueError('the first of `units` needs symbol = "word" and shortest = 1')
 
 
 class Weights(NamedTuple):
-    years: Array
     prior: Array
-    coefficients: Array  # from n-grams to the components' scores
-    expected: Array  # from a text's year and size to the scores that such a text gets
-    stretches: Array  # for each year, which of the stretches between the labels' boundaries it is in
-    fine_coefficients: Array  # from n-grams to the components of `fine_basis`: where in its stretch a text stands
+    stretches: Array  # for each step, which of the stretches between the dates' boundaries it is in
+    fine_coefficients: Array  # from features to the components of `fine_basis`: where in its stretch a text stands
     fine_basis: Array
-    tail: Array
+    tail: Array  # cut from each end of a familiar text's distribution, to leave its range
+
+    def refined(self, coarse: Array, fine_scores: Array, odds: Array) -> Array:
+        """[text, step]. The dates teach nothing finer than their stretches; within one, mentioned years decide."""
+        widths = np.bincount(self.stretches)[self.stretches]
+        inner = np.maximum(1 + fine_scores @ self.fine_basis.T * widths, 0.1) * odds
+        return spread_within(self.stretches, stretch_totals(self.stretches, coarse), inner)
 
 
-class Dating(NamedTuple):
-    """A text's year, the range that holds it four times in five, and the words that point there."""
+class Hearing(NamedTuple):
+    """What was found for a batch of texts."""
 
-    year: int
-    earliest: int
-    latest: int
-    words: list[str]
+    reading: Reading
+    nearest: Nearest
+    strangeness: Strangeness
+    probabilities: Array  # [text, year]
 
 
 @dataclass
 class OrdinalDater(Dater):
-    settings: Settings
-    features: list[TfIdf]
-    weights: Weights
+    balance: float
+    timeline: Timeline
+    features: Features
+    witnesses: Witnesses
     calibration: Calibration
+    familiarity: Familiarity
+    weights: Weights
+    shelf: Shelf
 
     def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
-        return decide(
-            self.distributions(texts), self.weights.years, self.weights.prior, task, self.settings.balance
-        ).tolist()
+        years = self.timeline.years
+        prior = self.weights.prior[self.timeline.step_of(years)] / self.timeline.width
+        codes = []
+        for hearing in self._hearings(texts):
+            codes += decide(hearing.probabilities, years, prior, task, self.balance).tolist()
+        return codes
 
-    def distributions(self, texts: Sequence[str]) -> Array:
-        """[text, year]"""
-        weights, scores, fine = self.weights, [], []
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            vectors = joined_vectors(self.features, texts[first : first + TEXTS_AT_ONCE])
-            scores.append(apply(vectors, weights.coefficients))
-            fine.append(apply(vectors, weights.fine_coefficients) @ weights.fine_basis.T)
-        evidence = evidence_of(np.vstack(scores), texts, weights.years)
-        coarse = self.calibration.probabilities(self._adapted(evidence) if self.settings.adapt else evidence)
-        same = (weights.stretches[:, None] == weights.stretches).astype(float)
-        inner = np.maximum(1 + np.vstack(fine) * same.sum(0), 0.1) * mention_odds(texts, weights.years)
-        return (coarse @ same) * inner / (inner @ same)
+    def date(self, texts: Sequence[str]) -> list[Evidence]:
+        """A text's result does not depend on the others."""
+        return [evidence for hearing in self._hearings(texts) for evidence in self._explained(hearing)]
 
-    def _adapted(self, evidence: Evidence) -> Evidence:
-        """Take away what shifts all these texts' scores alike, as another genre does.
+    def _hearings(self, texts: Sequence[str]) -> Iterator[Hearing]:
+        return map(self._hear, filter(None, batches(texts, TEXTS_AT_ONCE)))
 
-        The first guess is that the texts are spread evenly over the labels. Each round replaces that guess by their own
-        distributions, so that a skewed collection is not mistaken for a shift.
-        """
-        spread = np.tile(self._even, (len(evidence.scores), 1))
-        for _ in range(1 + self.settings.adapt_rounds):
-            expected = situation(spread @ self.calibration.basis, evidence.size) @ self.weights.expected
-            shift = (evidence.scores - expected).sum(0) / (len(expected) + 10)  # a handful of texts shows little
-            adapted = evidence._replace(scores=evidence.scores - shift)
-            spread = self.calibration.probabilities(adapted)
-        return adapted
+    def _hear(self, texts: Sequence[str]) -> Hearing:
+        timeline, weights = self.timeline, self.weights
+        reading = Reading.of(texts, self.features.vectors(texts), self.features, timeline)
+        nearest = self.witnesses.nearest(reading)
+        clues = self.witnesses.clues(reading, nearest, timeline)
+        strangeness = self.familiarity.strangeness(clues)
+        coarse = beliefs(self.calibration, clues, strangeness, weights.stretches)
+        fine_scores = reading.vectors.scores(weights.fine_coefficients)
+        by_step = weights.refined(coarse, fine_scores, mention_odds(reading.mentions, timeline))
+        year_odds = mention_odds(reading.mentions, timeline._replace(width=1))
+        by_year = spread_within(timeline.step_of(timeline.years), by_step, year_odds)
+        return Hearing(reading, nearest, strangeness, by_year)
 
-    @property
-    def _even(self) -> Array:
-        widths = np.bincount(self.weights.stretches)
-        return 1 / (len(widths) * widths[self.weights.stretches])
+    def _explained(self, hearing: Hearing) -> Iterator[Evidence]:
+        strangeness, tail = hearing.strangeness, self.weights.tail[0]
+        tails = tail - strangeness.degree * max(tail - (1 - COVERAGE) / 2, 0)  # a shorter tail is a wider range
+        ridge_trust, word_trust = trust(strangeness, RIDGE_TRUST), trust(strangeness, WITNESS_TRUST)
+        for n, evidence in enumerate(dated(hearing.probabilities, tails, self.timeline)):
+            columns, values = row_of(hearing.reading.vectors.blocks[0][0], n)
+            step = (evidence.year - self.timeline.first) // self.timeline.width
+            pull = ridge_trust[n] * values * (self.witnesses.coefficients[columns] @ self._towards[step])
+            is_single = columns < len(self.witnesses.odds)
+            pull[is_single] += word_trust[n] * self._word_pull(columns[is_single], step)
+            yield evidence._replace(
+                words=pointing_words(evidence, hearing.reading.mentions[n], self.features, columns, pull),
+                nearest=self._parallels(hearing.nearest, n, columns[is_single]),
+                is_unusual=bool(strangeness.is_unusual[n]),
+            )
 
-    def date(self, texts: Sequence[str]) -> list[Dating]:
-        weights, calibration, words = self.weights, self.calibration, self.features[0]
-        probabilities, tail = self.distributions(texts), float(weights.tail[0])
-        middle, low, high = (quantile(probabilities, level) for level in (0.5, tail, 1 - tail))
-        towards = (calibration.basis - weights.prior @ calibration.basis) @ calibration.mixing[
-            : calibration.basis.shape[1]
-        ].T
-        vectors, datings = words.vectors(texts), []
-        for n, text in enumerate(texts):
-            row = slice(*vectors.indptr[n : n + 2])
-            columns = vectors.indices[row]
-            pull = vectors.data[row] * (weights.coefficients[columns] @ towards[middle[n]])
-            year, earliest, latest = weights.years[[middle[n], low[n], high[n]]].tolist()
-            named = [
-                str(one)
-                for one in sorted(set(mentioned_years(text, weights.years)))[-2:]
-                if earliest - 2 <= one <= latest
-            ]
-            strongest = [
-                words.vocabulary.words(words.columns[columns[k]]) for k in np.argsort(-pull)[:8] if pull[k] > 0
-            ]
-            datings.append(Dating(year, earliest, latest, list(dict.fromkeys(named + strongest))))
-        return datings
+    def _word_pull(self, words: Array, step: int) -> Array:
+        odds = self.witnesses.odds[words]
+        weight = self.calibration.step_weights[MENTION_FEATURES] / np.sqrt(max(len(words), 1))
+        pull: Array = weight * (odds[:, step] - odds @ self.weights.prior)
+        return pull
+
+    def _parallels(self, nearest: Nearest, row: int, words: Array) -> list[Parallel]:
+        parallels = []
+        for position in nearest.positions[row, :PARALLELS][nearest.closeness[row, :PARALLELS] > 0]:
+            shared_word = ""
+            if self.shelf.texts:
+                keywords, weights = row_of(self._keywords_by_text, position)
+                shared_word = self.features.single_words[keywords[np.argmax(weights * np.isin(keywords, words))]]
+            parallels.append(self.shelf.parallel(position, shared_word))
+        return parallels
+
+    @cached_property
+    def _towards(self) -> Array:
+        return towards_steps(self.calibration, self.weights.prior)
+
+    @cached_property
+    def _keywords_by_text(self) -> sparse.csr_array:
+        return self.witnesses.keywords.T.tocsr()
 
     def save(self, folder: Path) -> None:
-        arrays = self.weights._asdict() | self.calibration._asdict()
-        for n, block in enumerate(self.features):
-            arrays |= {f"{n}.columns": block.columns, f"{n}.idf": block.idf}
-            arrays |= {f"{n}.keys.{level}": keys.to_numpy() for level, keys in enumerate(block.vocabulary.keys)}
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / "weights.safetensors")
-        symbols = [block.vocabulary.symbols.tolist() for block in self.features]
-        (folder / "features.json").write_text(json.dumps(symbols), encoding="utf-8")
+        arrays = self.witnesses._asdict()
+        keywords = arrays.pop("keywords")
+        arrays |= {f"keywords.{part}": getattr(keywords, part) for part in ("data", "indices", "indptr")}
+        arrays |= self.calibration._asdict() | self.familiarity._asdict() | self.weights._asdict()
+        arrays["timeline"] = np.array(self.timeline)
+        write_model(folder, self.features, arrays, self.shelf)
 
-
-def load(folder: Path, job: Job) -> OrdinalDater:
-    arrays, features = load_file(folder / "weights.safetensors"), []
-    symbols = json.loads((folder / "features.json").read_text(encoding="utf-8"))
-    for n, unit in enumerate(job.settings.units):
-        keys = [pd.Index(arrays[f"{n}.keys.{level}"]) for level in range(unit.longest - 1)]
-        features.append(
-            TfIdf(Vocabulary(unit, pd.Index(symbols[n]), keys), arrays[f"{n}.columns"], arrays[f"{n}.idf"], True)
+    @classmethod
+    def of(cls, stored: Stored, shelf: Shelf, balance: float) -> "OrdinalDater":
+        arrays = stored.arrays
+        parts = tuple(arrays[f"keywords.{part}"] for part in ("data", "indices", "indptr"))
+        keywords = sparse.csr_array(parts, shape=(len(arrays["odds"]), len(shelf.ids)))
+        keywords.check_format()  # scipy trusts its indices
+        witnesses = Witnesses(arrays["coefficients"], arrays["odds"], arrays["word_weights"], keywords, arrays["dates"])
+        return cls(
+            balance=balance,
+            timeline=Timeline(*arrays["timeline"].tolist()),
+            features=stored.features,
+            witnesses=witnesses,
+            calibration=Calibration(*(arrays[name] for name in Calibration._fields)),
+            familiarity=Familiarity(*(arrays[name] for name in Familiarity._fields)),
+            weights=Weights(*(arrays[name] for name in Weights._fields)),
+            shelf=shelf,
         )
-    weights, calibration = (
-        Weights(*(arrays[n] for n in Weights._fields)),
-        Calibration(*(arrays[n] for n in Calibration._fields)),
-    )
-    return OrdinalDater(job.settings, features, weights, calibration)
-
-
-def joined_vectors(features: Sequence[TfIdf], texts: Sequence[str]) -> sparse.csr_array:
-    return sparse.hstack([block.vectors(texts) for block in features], format="csr")
-
-
-def evidence_of(scores: Array, texts: Sequence[str], years: Array) -> Evidence:
-    return Evidence(scores, text_size(np.array(list(map(len, texts)))), mention_features(texts, years))
-
-
-def situation(components: Array, size: Array) -> Array:
-    return np.hstack([components, components * size, size**0, size])

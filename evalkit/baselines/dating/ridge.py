@@ -1,53 +1,90 @@
-"""Many ridge regressions on one sparse matrix at once, in time and memory linear in its size."""
+"""Many ridge regressions on the same sparse vectors, in time and memory linear in their size.
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+scikit-learn and scipy take one target at a time, and so read the whole matrix again for each. Reading it once for all
+targets is what makes this solver worth keeping: `benchmarks/dating_ridge.py` times the three.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from evalkit.baselines.dating.ngrams import Array
+from evalkit.baselines.dating.arrays import Array
 
 TOLERANCE = 0.01
 MOST_STEPS = 60
 
 
-def ridge(vectors: sparse.csr_array, targets: Array, weights: Array, penalty: float) -> Array:
-    """[feature + 1, column]: for each column of `targets` its coefficients, and last its intercept.
+class Vectors(NamedTuple):
+    """[text, feature], as blocks side by side. Each block is a product of matrices, which is never multiplied out."""
 
-    `weights` has the shape of `targets`. A weight of 0 holds a text out, so all folds are solved side by side.
-    """
-    shares = np.array_split(np.arange(targets.shape[1]), min(os.cpu_count() or 1, 4, targets.shape[1]))
-    by_feature = vectors.T.tocsr()  # both products then walk the features in order, and the texts' side stays in cache
-    with ThreadPoolExecutor() as pool:
-        return np.hstack(
-            list(pool.map(lambda share: _solve(by_feature, targets[:, share], weights[:, share], penalty), shares))
-        )
+    blocks: list[list[sparse.csr_array]]
 
+    def rows(self, chosen: Array) -> "Vectors":
+        return Vectors([[first[chosen], *rest] for first, *rest in self.blocks])
 
-def _solve(by_feature: Any, targets: Array, weights: Array, penalty: float) -> Array:
-    """Conjugate gradients on the dual problem, with the features centred for each column's own weights."""
-    root = np.sqrt(weights).astype(np.float32, order="C")
-    unit = root / np.linalg.norm(root, axis=0)
-    means = (weights * targets).sum(0) / weights.sum(0)
-    residual = (root * (targets - means)).astype(np.float32, order="C")
-    dual, direction, size = np.zeros_like(residual), residual.copy(), (residual**2).sum(0)
-    enough = TOLERANCE**2 * size.max()
-    for _ in range(MOST_STEPS):
-        if size.max() <= enough:
-            break
-        product = root * (by_feature.T @ (by_feature @ (root * direction)))
-        product += penalty * direction - unit * (unit * product).sum(0)
-        step = size / np.maximum((direction * product).sum(0), 1e-30)
-        dual += step * direction
-        residual -= step * product
-        size, before = (residual**2).sum(0), size
-        direction = residual + size / np.maximum(before, 1e-30) * direction
-    coefficients = by_feature @ (root * dual)
-    intercepts = means - (weights * (by_feature.T @ coefficients)).sum(0) / weights.sum(0)
-    return np.vstack([coefficients, intercepts.astype(np.float32)])
+    def scores(self, coefficients: Array) -> Array:
+        """[text, column], for coefficients whose last row is the intercept."""
+        total: Array = coefficients[-1]
+        start = 0
+        for block in self.blocks:
+            end = start + block[-1].shape[1]
+            total = total + _product(block, coefficients[start:end])
+            start = end
+        return total
 
 
-def apply(vectors: sparse.csr_array, coefficients: Array) -> Array:
-    return vectors @ coefficients[:-1] + coefficients[-1]
+class Ridge:
+    """Conjugate gradients on the dual problem."""
+
+    def __init__(self, vectors: Vectors, penalty: float) -> None:
+        self.penalty = penalty
+        # By columns, both products walk the features in order, and the smaller side stays in cache.
+        self.blocks = [[factor.tocsc() for factor in block] for block in vectors.blocks]
+
+    def solve(self, targets: Array, weights: Array) -> Array:
+        """[feature + 1, column]: for each column of `targets` its coefficients, and last its intercept.
+
+        A text of weight 0 is held out. The result depends on the arguments alone, so solves can run side by side.
+        """
+        root = np.sqrt(weights).astype(np.float32)[:, None]
+        unit = root / np.sqrt((root**2).sum())
+        means = np.average(targets, axis=0, weights=weights)
+        residual = (root * (targets - means)).astype(np.float32, order="C")
+        dual = np.zeros_like(residual)
+        direction = residual.copy()
+        size = (residual**2).sum(0)
+        enough = TOLERANCE**2 * size.max(initial=0)
+        for _ in range(MOST_STEPS):
+            if (size <= enough).all():
+                break
+            product = root * self._gram_times(root * direction)
+            product += self.penalty * direction - unit * (unit * product).sum(0)  # centres the features
+            step = size / np.maximum((direction * product).sum(0), 1e-30)
+            dual += step * direction
+            residual -= step * product
+            before = size
+            size = (residual**2).sum(0)
+            direction = residual + size / np.maximum(before, 1e-30) * direction
+        intercepts = means - np.average(self._gram_times(root * dual), axis=0, weights=weights)
+        coefficients = [_transposed_product(block, root * dual) for block in self.blocks]
+        return np.vstack([*coefficients, intercepts.astype(np.float32)])
+
+    def _gram_times(self, columns: Array) -> Array:
+        total = np.zeros_like(columns)
+        for block in self.blocks:
+            total += _product(block, _transposed_product(block, columns))
+        return total
+
+
+def _product(factors: Sequence[sparse.sparray], columns: Array) -> Array:
+    for factor in reversed(factors):
+        columns = factor @ columns
+    return columns
+
+
+def _transposed_product(factors: Sequence[sparse.sparray], columns: Array) -> Array:
+    for factor in factors:
+        columns = factor.T @ columns
+    return columns

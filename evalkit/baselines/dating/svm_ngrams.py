@@ -10,7 +10,8 @@ from sklearn.multiclass import OneVsOneClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from evalkit.baselines.dating.classifier import Classifier, training_codes
-from evalkit.baselines.dating.ngrams import TfIdf, Unit, gram
+from evalkit.baselines.dating.ngrams import TfIdf, gram
+from evalkit.baselines.dating.vocabulary import Unit
 from evalkit.baselines.method import BaseSettings, Job
 from evalkit.notices import notify
 

@@ -7,7 +7,8 @@ import msgspec
 from sklearn.linear_model import LogisticRegression
 
 from evalkit.baselines.dating.classifier import Classifier, training_codes
-from evalkit.baselines.dating.ngrams import TfIdf, Unit
+from evalkit.baselines.dating.ngrams import TfIdf
+from evalkit.baselines.dating.vocabulary import Unit
 from evalkit.baselines.method import BaseSettings, Job
 
 
@@ -16,7 +17,7 @@ class Settings(BaseSettings, frozen=True, kw_only=True):
     balanced: bool
 
 
-def train(job: Job) -> Classifier:
+def train(job: Job[Settings]) -> Classifier:
     codes = training_codes(job)
     weights, vectors = TfIdf.learn(Unit("word", 1, 1, lower=True), [document.text for document in job.train])
     model = LogisticRegression(C=job.settings.C, class_weight="balanced" if job.settings.balanced else None)

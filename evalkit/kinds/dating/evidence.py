@@ -5,11 +5,15 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 
 class Parallel(NamedTuple):
-    """A dated training text that is like the one in question. `excerpt` is empty unless the model keeps its texts."""
+    """A dated training text that is like the one in question.
+
+    `excerpt` is empty unless the model keeps its texts. A text dated only by a `period` has its middle as its `year`.
+    """
 
     id: str
     year: int
     excerpt: str = ""
+    period: tuple[int, int] | None = None
 
 
 class Evidence(NamedTuple):

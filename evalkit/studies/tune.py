@@ -1,24 +1,31 @@
-"""Cross-validation of a dating recipe on its training set, and a Bayesian search over its settings."""
+"""Cross-validation of a recipe on its training set, and a Bayesian search over its settings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import mean
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import msgspec
 
 from evalkit.baselines.dating.vocabulary import reusing_counts
-from evalkit.baselines.method import Job, Model
+from evalkit.baselines.job import Training, plan
+from evalkit.baselines.method import AnyJob, Model, require_extra
 from evalkit.baselines.recipes import Recipe, get_recipe
-from evalkit.baselines.run import Training, plan, train
+from evalkit.baselines.run import train
 from evalkit.corpora.splits import folds, passage
 from evalkit.errors import UsageError
+from evalkit.kinds.registry import task_metrics
 from evalkit.notices import notify
-from evalkit.scoring.result import ALL_METRICS, Result, figure
+from evalkit.scoring.result import Result, figure
 from evalkit.scoring.score import score_documents
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, without_gold
 from evalkit.tasks.registry import TasksDir, get_task
+from evalkit.tasks.submission import SettingsTable
+
+if TYPE_CHECKING:
+    import optuna
 
 
 class CrossValidation(NamedTuple):
@@ -37,25 +44,6 @@ class Tuning(NamedTuple):
     before: float
 
 
-def fold_models(recipe: Recipe, job: Job, count: int) -> Iterator[tuple[Model, list[Document]]]:
-    """For each fold, a model trained without it, and its documents."""
-    fold_of = folds(job.train, count, job.seed)
-    if count < 2 or max(fold_of) < count - 1:
-        raise UsageError(
-            f"Cannot make {count} folds of these documents; give at least 2, and no more than there are groups."
-        )
-    for fold in range(count):
-        kept = [document for document, one in zip(job.train, fold_of, strict=True) if one != fold]
-        yield (
-            train(recipe, replace(job, train=kept)),
-            [d for d, one in zip(job.train, fold_of, strict=True) if one == fold],
-        )
-
-
-def as_passages(documents: Sequence[Document]) -> list[Document]:
-    return [msgspec.structs.replace(document, text=passage(document, seed=-1)) for document in documents]
-
-
 def cross_validate(
     recipe: str | Path | Recipe,
     task: str | Task,
@@ -63,20 +51,22 @@ def cross_validate(
     folds: int = 5,
     passages: bool = False,
     tasks_dir: TasksDir = None,
-    **training: Any,
+    **training: Unpack[Training],
 ) -> CrossValidation:
-    """No test split is read. `training` takes the fields of `Training`."""
+    """Each training document is predicted by a model that has not seen its group. No test split is scored."""
     recipe, task = get_recipe(recipe), get_task(task, tasks_dir)
-    if task.kind != "dating":
-        raise UsageError(f"Cross-validation is for dating tasks; for {task.name}, use `evalkit baseline sweep` on dev.")
-    job = plan(recipe, task, Training(**training), tasks_dir)
+    job = plan(recipe, task, training, tasks_dir)
+    if not job.train:
+        raise UsageError(f"{recipe.name} learns nothing, so there is nothing to cross-validate; score it on dev.")
+    if passages and any(document.answers is not None for document in job.train):
+        raise UsageError(f"A passage may lack the answers of {task.name}; leave out --passages.")
     whole, short = [], []
-    for model, held_out in fold_models(recipe, job, folds):
+    for model, held_out in _fold_models(recipe, job, folds):
         whole += model.predict(task, without_gold(held_out))
-        short += model.predict(task, without_gold(as_passages(held_out))) if passages else []
-    return CrossValidation(
-        score_documents(whole, task, job.train), score_documents(short, task, job.train) if passages else None
-    )
+        if passages:
+            short += model.predict(task, without_gold(_as_passages(held_out)))
+    on_passages = score_documents(short, task, job.train) if passages else None
+    return CrossValidation(score_documents(whole, task, job.train), on_passages)
 
 
 def tune(
@@ -87,44 +77,84 @@ def tune(
     folds: int = 5,
     passages: bool = False,
     tasks_dir: TasksDir = None,
-    **training: Any,
+    **training: Unpack[Training],
 ) -> Tuning:
     """Search the recipe's `search` ranges with Optuna's TPE. The first trial is the recipe as it stands.
 
     With `passages`, the aim is the mean of the scores on whole texts and on passages.
     """
-    import optuna
+    require_extra("tune", "Tuning", "optuna")
+    chosen, target = get_recipe(recipe), get_task(task, tasks_dir)
+    start = chosen.settings | training.get("settings", {})
+    _check_search(chosen, start)
+    metric = target.definition.primary
 
-    recipe, task = get_recipe(recipe), get_task(task, tasks_dir)
-    start, metric = recipe.settings | training.pop("settings", {}), task.definition.primary
-    if not recipe.search:
-        raise UsageError(f"{recipe.name} has nothing to tune: its recipe has no [search] table.")
-    if unset := [name for name, (low, high) in recipe.search.items() if name not in start or not 0 < low <= high]:
-        raise UsageError(f"[search] needs a positive range, and a value under [settings], for {unset[0]}.")
-
-    def aim(trial: Any) -> float:
-        drawn = {
-            name: (trial.suggest_int if type(start[name]) is int else trial.suggest_float)(name, *bounds, log=True)
-            for name, bounds in recipe.search.items()
-        }
-        results = cross_validate(
-            recipe, task, folds=folds, passages=passages, tasks_dir=tasks_dir, settings=start | drawn, **training
-        )
-        value = sum(result.value for result in results if result) / (1 + passages)
+    def aim(trial: "optuna.Trial") -> float:
+        how = training.copy()
+        how["settings"] = start | _drawn(trial, chosen, start)
+        results = cross_validate(chosen, target, folds=folds, passages=passages, tasks_dir=tasks_dir, **how)
+        value = mean(result.value for result in results if result)
         notify(f"Trial {trial.number + 1} of {trials}: {metric} {figure(metric, value)}")
         return value
 
-    optuna.logging.set_verbosity(optuna.logging.CRITICAL)
-    sampler = optuna.samplers.TPESampler(seed=training.get("seed", 0), n_startup_trials=min(10, trials // 3))
-    study = optuna.create_study(direction="maximize" if ALL_METRICS[metric].better > 0 else "minimize", sampler=sampler)
-    study.enqueue_trial({name: start[name] for name in recipe.search})
+    study = _study(task_metrics(target)[metric].better > 0, trials, training.get("seed", 0))
+    study.enqueue_trial({name: start[name] for name in chosen.search})
     with reusing_counts():
         study.optimize(aim, n_trials=trials)
     best = f"{folds}-fold {metric} {figure(metric, study.best_value)}"
-    description = f"{recipe.name}, tuned on {task.name}: {best}, best of {trials} trials"
-    models = {"other": training["model"]} if training.get("model") else recipe.models
+    model = training.get("model")
     tuned = msgspec.structs.replace(
-        recipe, name=f"{recipe.name}-tuned", description=description, extends=None, published={}, quick=False,
-        models=models, settings=start | study.best_params,
-    )  # fmt: skip
+        chosen,
+        name=f"{chosen.name}-tuned",
+        description=f"{chosen.name}, tuned on {target.name}: {best}, best of {trials} trials",
+        extends=None,
+        published={},
+        quick=False,
+        models={"other": model} if model else chosen.models,
+        settings=start | study.best_params,
+    )
     return Tuning(tuned, metric, study.best_value, study.trials[0].values[0])
+
+
+def _fold_models(recipe: Recipe, job: AnyJob, count: int) -> Iterator[tuple[Model, list[Document]]]:
+    """For each fold, a model trained without it, and its documents."""
+    if not 2 <= count <= len({document.group_key for document in job.train}):
+        raise UsageError(
+            f"Cannot make {count} folds of these documents; give at least 2, and no more than there are groups."
+        )
+    placed = list(zip(job.train, folds(job.train, count, job.seed), strict=True))
+    for fold in range(count):
+        kept = [document for document, one in placed if one != fold]
+        held_out = [document for document, one in placed if one == fold]
+        yield train(recipe, replace(job, train=kept)), held_out
+
+
+def _as_passages(documents: Sequence[Document]) -> list[Document]:
+    return [msgspec.structs.replace(document, text=passage(document, seed=-1)) for document in documents]
+
+
+def _check_search(recipe: Recipe, start: SettingsTable) -> None:
+    if not recipe.search:
+        raise UsageError(f"{recipe.name} has nothing to tune: its recipe has no [search] table.")
+    for name, (low, high) in recipe.search.items():
+        if name not in start or not 0 < low <= high:
+            raise UsageError(f"[search] needs a positive range, and a value under [settings], for {name}.")
+
+
+def _drawn(trial: "optuna.Trial", recipe: Recipe, start: SettingsTable) -> SettingsTable:
+    """Whether a setting is a whole number is read from the recipe, since `--set C=1` looks like one too."""
+    drawn: SettingsTable = {}
+    for name, (low, high) in recipe.search.items():
+        if type(recipe.settings.get(name, start[name])) is int:
+            drawn[name] = trial.suggest_int(name, round(low), round(high), log=True)
+        else:
+            drawn[name] = trial.suggest_float(name, low, high, log=True)
+    return drawn
+
+
+def _study(higher_is_better: bool, trials: int, seed: int) -> "optuna.Study":
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.CRITICAL)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(10, trials // 3))
+    return optuna.create_study(direction="maximize" if higher_is_better else "minimize", sampler=sampler)

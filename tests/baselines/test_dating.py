@@ -1,4 +1,4 @@
-"""The dating baselines."""
+"""The dating baselines, as users run them."""
 
 import csv
 import json
@@ -6,39 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import Ridge
 from support import HARBOUR, cli, cli_json, refusal, write
 
 import evalkit
+from evalkit.baselines import method
 from evalkit.baselines import run as running
-from evalkit.baselines.dating import ngrams
+from evalkit.baselines.dating import majority, vocabulary
 from evalkit.baselines.dating.decide import decide
-from evalkit.baselines.dating.ridge import apply, ridge
-
-TEXTS = st.lists(st.text("abB é\n.", max_size=30), min_size=1, max_size=6)
-
-
-@given(TEXTS, TEXTS, st.sampled_from([("word", 1, 2), ("char", 3, 5), ("char", 1, 2)]), st.booleans())
-def test_ngrams_are_scikit_learns(train, test, shape, flag):
-    train = [*train, "aa bb aa"]
-    ours, known = ngrams.TfIdf.learn(ngrams.Unit(*shape, lower=flag), train, sublinear=flag)
-    plain = TfidfVectorizer(analyzer=shape[0], ngram_range=shape[1:], lowercase=flag, sublinear_tf=flag).fit(train)
-    expected = (plain.transform(test) @ plain.transform(train).T).toarray()
-    np.testing.assert_allclose(ngrams.gram(ours.vectors(test), known), expected, atol=1e-5)
-
-
-def test_ridge_is_scikit_learns():
-    random = np.random.RandomState(0)
-    vectors = sparse.csr_array((random.rand(40, 90) * (random.rand(40, 90) < 0.1)).astype(np.float32))
-    targets, weights = random.randn(40, 2), random.rand(40, 2) * (random.rand(40, 2) < 0.8)
-    ours = apply(vectors, ridge(vectors, targets, weights, 0.5))
-    for n in range(2):
-        plain = Ridge(0.5).fit(vectors.toarray(), targets[:, n], weights[:, n]).predict(vectors.toarray())
-        np.testing.assert_allclose(ours[:, n], plain, atol=0.05)
+from evalkit.tasks.document import Document, hashed
 
 
 def test_the_decision_suits_the_metric():
@@ -48,7 +23,7 @@ def test_the_decision_suits_the_metric():
     assert (chosen["slices"], task.scale.label(chosen["years"])) == (0, 1870)
 
 
-@pytest.mark.parametrize("recipe", ["tfidf-lr", "svm-ngrams", "ordinal-dater", "ordinal-dater-adapted"])
+@pytest.mark.parametrize("recipe", ["tfidf-lr", "svm-ngrams", "ordinal-dater"])
 def test_a_dater_learns(recipe):
     cli("baseline", "run", recipe, "--task", "periods", "--seed", 3, "-o", "run.jsonl")
     (result,) = cli_json("score", "run.jsonl")
@@ -57,7 +32,6 @@ def test_a_dater_learns(recipe):
     info = result["info"]
     assert (info["recipe"], info["seed"], info["train_split"], info["train_size"]) == (recipe, 3, "train", 144)
     assert "scikit-learn" in info["versions"] and info["settings"]
-    assert ("transductive" in cli("score", "run.jsonl").stdout) == recipe.endswith("adapted")
 
 
 def test_a_record_speaks_only_for_its_own_run():
@@ -68,6 +42,7 @@ def test_a_record_speaks_only_for_its_own_run():
 
 def test_the_svm_needs_no_gram_matrix():
     exact, linear = (evalkit.run_baseline("svm-ngrams", "periods", settings={"gram_limit": n}) for n in (1000, 10))
+    assert evalkit.score(linear)[0].value > 0.6
     assert np.mean([a.value == b.value for a, b in zip(exact.predictions, linear.predictions, strict=True)]) > 0.9
 
 
@@ -81,11 +56,36 @@ def test_ranges_alone_teach_years_and_tasks_share_a_training(monkeypatch):
     assert len(trainings) == 1 and years.info.train_labels == "periods" and years.value < 28 and slices.value > 0.6
 
 
-def test_a_baseline_sees_no_test_gold(monkeypatch):
-    seen = []
-    monkeypatch.setattr("evalkit.baselines.method.Dater.predict", lambda _, task, inputs: seen.extend(inputs) or [])
-    evalkit.run_baseline("majority", "years")
-    assert len(seen) == 72 and not any(document.has_gold or document.group for document in seen)
+@pytest.mark.parametrize("split", ["test", "dev"])
+@pytest.mark.parametrize("size", [None, 20])
+def test_a_baseline_sees_no_gold_of_what_it_predicts(monkeypatch, split, size):
+    """Whatever a method is handed: every list of documents in its job, and the inputs."""
+    handed, inputs = [], []
+
+    class Spy(method.Model):
+        def predict(self, task, documents):
+            inputs.extend(documents)
+            return []
+
+    def train(job):
+        handed.extend(document for field in vars(job).values() if isinstance(field, list | tuple) for document in field)
+        return Spy()
+
+    monkeypatch.setattr(majority, "train", train)
+    evalkit.run_baseline("majority", "years", split=split, train_size=size)
+    hidden = evalkit.load_split("years", split)
+    assert inputs == [Document(d.id, d.text) for d in sorted(hidden, key=lambda d: hashed(d.id))]
+    secrets = {key for document in hidden + evalkit.load_split("years") for key in (document.id, document.text)}
+    assert len(handed) >= 144 and not secrets & {key for document in handed for key in (document.id, document.text)}
+
+
+def test_median_year_is_the_best_constant():
+    years = [document.year for document in evalkit.load_split("years", "train")]
+    run = evalkit.run_baseline("median-year", ["years", "slices"])
+    (year,) = {p.value for p in run.predictions if p.task == "years"}
+    (label,) = {p.value for p in run.predictions if p.task == "slices"}
+    errors = {guess: sum(abs(guess - one) for one in years) for guess in range(1800, 1950)}
+    assert errors[year] == min(errors.values()) and int(label[:4]) <= year <= int(label[5:])
 
 
 def test_a_saved_dater_dates_a_folder():
@@ -96,7 +96,9 @@ def test_a_saved_dater_dates_a_folder():
     cli("baseline", "predict", "model", "texts", "-o", "dates.csv", "-o", "dates.html")
     new, old, void = csv.DictReader(Path("dates.csv").open())
     assert int(old["earliest"]) <= int(old["year"]) < 1860 < 1890 < int(new["year"]) <= int(new["latest"])
-    assert new["id"] == "'=new.txt" and void["year"] == "" and "tallow" in old["words"] + Path("dates.html").read_text()
+    assert new["id"] == "'=new.txt" and void["year"] == ""
+    assert {"tallow", "brig", "horses", "carter"} & set(old["words"].split(" | "))
+    assert {"lorry", "tanker", "wireless"} & set(new["words"].split(" | "))
     assert "<mark" in Path("dates.html").read_text() and "<b>" not in Path("dates.html").read_text()
     again = {row[0]: row[1] for row in evalkit.predict("model", evalkit.load_split("years")).rows}
     assert again == {p.id: p.value for p in evalkit.read_submission("run.jsonl").predictions}
@@ -105,12 +107,25 @@ def test_a_saved_dater_dates_a_folder():
 
 
 def test_tuning_writes_a_recipe_and_counts_once(monkeypatch):
-    counted, count = [], ngrams._count
-    monkeypatch.setattr(ngrams, "_count", lambda *arguments: counted.append(1) or count(*arguments))
+    counted, count = [], vocabulary._count
+    monkeypatch.setattr(vocabulary, "_count", lambda *arguments: counted.append(1) or count(*arguments))
     cli("baseline", "tune", "svm-ngrams", "--task", "periods", "--trials", 6, "--set", "C=0.05", "-o", "tuned.toml")
     assert len(counted) == 5 * 2 * 2  # folds, units, and both sides of a fold
     tuned, before = (evalkit.cross_validate("tuned.toml", "periods", settings=s).whole for s in ({}, {"C": 0.05}))
     assert tuned.value > before.value
+
+
+def test_tuning_names_its_extra(monkeypatch):
+    monkeypatch.setattr(method, "find_spec", lambda name: name != "optuna")
+    assert 'pip install ".[tune]"' in refusal("baseline", "tune", "tfidf-lr", "--task", "periods")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "setting"),
+    [("majority", "C=1"), ("median-year", "C=1"), ("tfidf-lr", "penalty=1"), ("ordinal-dater", "adapt=true")],
+)
+def test_a_setting_of_another_method_is_refused(recipe, setting):
+    assert setting.partition("=")[0] in refusal("baseline", "run", recipe, "--task", "years", "--set", setting, code=2)
 
 
 def test_a_wrong_setting():

@@ -1,14 +1,16 @@
 """Figures reported in papers: the board's file `reported.csv`."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from evalkit.errors import Fault, FileError, quoted
 from evalkit.files.records import Records, file_records
 from evalkit.files.source import read_source
-from evalkit.files.tables import Row, cell_text
+from evalkit.files.tables import Row, cell_text, key_of
 from evalkit.tasks.definition import Task
+from evalkit.tasks.submission import as_number
 
 REPORTED = "reported.csv"
 
@@ -42,31 +44,23 @@ def read_reported(board: Path, tasks: dict[str, Task]) -> list[Reported]:
         without_header=without_header,
     )
     for line, record in records:
-        task, system, run, late, source = (
-            cell_text(record.get(key)).strip() for key in ("task", "system", "run", "late", "source")
-        )
-        if task not in tasks:
-            faults.append(Fault(str(path), line, f"{quoted(task)} is not a task of this board"))
-            continue
+        cells = defaultdict(str, {key: cell_text(value).strip() for key, value in record.items()})
         try:
-            value = float(
-                cell_text(record.get("value") or record.get(tasks[task].definition.primary)).replace(",", ".")
-            )
-        except ValueError:
-            value = math.nan
-        if math.isfinite(value) and system:
-            rows.append(
-                Reported(
-                    task,
-                    system,
-                    f"run {run}" if run.isdecimal() else run,
-                    value,
-                    late.lower() in ("yes", "true", "1"),
-                    source,
-                )
-            )
-        else:
-            faults.append(Fault(str(path), line, "the row needs a system, and a number as its value"))
+            rows.append(_reported(cells, tasks))
+        except ValueError as error:
+            faults.append(Fault(str(path), line, str(error)))
     if faults:
         raise FileError(faults)
     return rows
+
+
+def _reported(cells: dict[str, str], tasks: dict[str, Task]) -> Reported:
+    task = cells["task"]
+    if task not in tasks:
+        raise ValueError(f"{quoted(task)} is not a task of this board")
+    value = as_number(cells["value"] or cells[key_of(tasks[task].definition.primary)])
+    if not (math.isfinite(value) and cells["system"]):
+        raise ValueError("the row needs a system, and a number as its value")
+    name = f"run {cells['run']}" if cells["run"].isdecimal() else cells["run"]
+    is_late = cells["late"].lower() in ("yes", "true", "1")
+    return Reported(task, cells["system"], name, value, is_late, cells["source"])

@@ -12,7 +12,7 @@ from evalkit.board.board import Board
 from evalkit.board.disclosure import Guard, public_reason
 from evalkit.board.entries import Stored, stored_runs
 from evalkit.board.ranking import Listed, ranked
-from evalkit.board.reported import read_reported
+from evalkit.board.reported import Reported, read_reported
 from evalkit.board.rules import Phase
 from evalkit.board.scores import Checked, Referee, Score
 from evalkit.board.standings import PhaseStatus, Placing, Standings, TaskStandings
@@ -25,6 +25,8 @@ from evalkit.scoring.result import Result, marks
 from evalkit.tasks.definition import Task
 from evalkit.tasks.registry import get_task
 from evalkit.tasks.submission import RunInfo
+
+_UNPLACED = ("", "")  # in place of a phase and a task
 
 
 def compute_standings(
@@ -40,6 +42,8 @@ def compute_standings(
 
 
 class _Judging:
+    """Every run is checked and scored at once. `is_mixed` says that a plain folder's runs are on several versions."""
+
     def __init__(self, board: Board, phases_over: int, preview: bool, cache: Path | None) -> None:
         self.board = board
         self.preview = preview
@@ -70,7 +74,7 @@ class _Judging:
             stage=self.board.stage,
             phases=[self._status(phase) for phase in self.phases],
             tasks=tables,
-            unplaced=[one.row for one in listed["", ""]],
+            unplaced=[one.row for one in listed[_UNPLACED]],
             corrections=self.board.history.corrections if self.board.history else [],
         )
 
@@ -108,7 +112,10 @@ class _Judging:
 
     def _listed(self) -> dict[tuple[str, str], list[Listed]]:
         """The rows of each phase and task, in the order in which the runs came."""
-        valid_for = {key: [one.task for one in c.outcomes] for key, c in self.checked.items() if not c.faults}
+        valid_for = {}
+        for key, checked in self.checked.items():
+            if not checked.faults:
+                valid_for[key] = [outcome.task for outcome in checked.outcomes]
         by_run = defaultdict(list)
         # A figure that has been published must stay, so guards see the runs in the order in which they were added.
         for ruling in sorted(rulings(self.board, self.runs, valid_for), key=lambda ruling: ruling.run.entry.number):
@@ -121,9 +128,9 @@ class _Judging:
                 for place in self._places_of_invalid(run):
                     listed[place].append(Listed(self._invalid(run)))
         last = self.phases[-1]
-        for number, one in enumerate([] if self._is_sealed(last) else read_reported(self.board.folder, self.tasks), 1):
-            row = Placing(key=f"reported-{number}", team=one.system, name=one.name, status="reported", note=one.source)
-            listed[last.name, one.task].append(Listed(replace(row, value=one.value, marks=["late"] * one.is_late)))
+        if not self._is_sealed(last):
+            for number, figure in enumerate(read_reported(self.board.folder, self.tasks), 1):
+                listed[last.name, figure.task].append(Listed(_reported_row(number, figure)))
         return listed
 
     def _places_of_invalid(self, run: Stored) -> list[tuple[str, str]]:
@@ -133,7 +140,7 @@ class _Judging:
         for name in dict.fromkeys(names):
             if name in self.tasks and entry.split in self.tasks[name].definition.splits:
                 places += [(phase.name, name) for phase in phases_of(self.board.rules, entry)]
-        return places or [("", "")]
+        return places or [_UNPLACED]
 
     def _invalid(self, run: Stored) -> Placing:
         row = _row(run)
@@ -169,7 +176,8 @@ class _Judging:
     def _guarded(self, guard: Guard, row: Placing, score: Score) -> tuple[Placing, Score, Result]:
         """The row, the score that it is ranked by, and the result that it may show."""
         admitted = self._admitted[guard]
-        like, items = "a constant guess", score.off_constant
+        like = "a constant guess"
+        items = score.off_constant
         copied, differing, withheld = guard.admit(score.predictions)
         if copied is None:
             digits = task_metrics(self.tasks[score.result.task])[score.result.primary].digits
@@ -178,7 +186,8 @@ class _Judging:
         else:
             original, score, result = admitted[copied]
             if differing:
-                like, items = f"the run {original.key}", differing
+                like = f"the run {original.key}"
+                items = differing
         if items:
             note = (
                 f"It differs from {like} on only {items} of the items, so its own figures would give their gold away."
@@ -210,6 +219,18 @@ class _Judging:
 def _row(run: Stored) -> Placing:
     submitted = run.entry.submitted and run.entry.submitted.replace(microsecond=0)
     return Placing(key=run.key, team=run.entry.team, name=run.entry.name, status="invalid", submitted=submitted)
+
+
+def _reported_row(number: int, figure: Reported) -> Placing:
+    return Placing(
+        key=f"reported-{number}",
+        team=figure.system,
+        name=figure.name,
+        status="reported",
+        marks=["late"] if figure.is_late else [],
+        value=figure.value,
+        note=figure.source,
+    )
 
 
 def _was_shown(ruling: Ruling) -> bool:

@@ -45,7 +45,7 @@ def update_board(
     The gold stage publishes the gold and opens the sealed runs. Everything changes in one step.
     """
     with locked(Path(board)):
-        old = _as_copied(open_board(board, tasks_dir))
+        old = open_board(board, tasks_dir)
         stage = stage or old.stage
         _check_stage(old, stage)
         tasks = [get_task(reference, old.places) for reference in old.rules.tasks]
@@ -71,8 +71,8 @@ def _as_copied(board: Board) -> Board:
     """The board at the versions that its participants have, whatever the rules now ask for."""
     versions = {name: task.definition.version for name, task in (board.tasks | board.copies).items()}
     versions |= board.history.versions if board.history else {}
-    history = board.history or History(format=format_of(History), versions={})
-    return replace_fields(board, history=replace(history, versions=versions))
+    held = [f"{name}@{versions[name]}" for name in board.tasks]
+    return replace_fields(board, rules=replace(board.rules, tasks=held))
 
 
 def _check_stage(board: Board, stage: Stage) -> None:
@@ -84,9 +84,7 @@ def _check_stage(board: Board, stage: Stage) -> None:
 
 
 def _corrections(old: Board, new: Board, reason: str) -> tuple[list[Correction], list[str]]:
-    assert old.history
-    held = [f"{name}@{old.history.versions[name]}" for name in new.tasks]
-    old = replace_fields(old, rules=replace(old.rules, tasks=held))
+    old = _as_copied(old)
     changed = [
         name for name, task in new.tasks.items() if task.definition.version != old.tasks[name].definition.version
     ]
@@ -140,9 +138,15 @@ def _documents(task: Task, split: str) -> dict[str, Document]:
 
 
 def _changed_labels(then: Document, now: Document) -> int:
-    changed = int((then.years, then.label) != (now.years, now.label))
-    first, second = ({name: [s.text for s in spans] for name, spans in (d.answers or {}).items()} for d in (then, now))
-    return changed + sum(first.get(name) != second.get(name) for name in first | second)
+    changed = int(then.years != now.years or then.label != now.label)
+    old_answers = _answers(then)
+    new_answers = _answers(now)
+    return changed + sum(old_answers.get(name) != new_answers.get(name) for name in old_answers | new_answers)
+
+
+def _answers(document: Document) -> dict[str, list[str]]:
+    """Without their offsets, which a mended text moves."""
+    return {name: [span.text for span in spans] for name, spans in (document.answers or {}).items()}
 
 
 def _moves(before: Standings, after: Standings, task: str) -> list[Move]:

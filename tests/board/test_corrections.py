@@ -143,3 +143,14 @@ def test_update_spares_the_organisers_files(misdated):
     assert "would be lost" in refusal("leaderboard", "update", "board")
     write(card, written), cli("leaderboard", "update", "board")
     assert mine.read_text() == "Mine."
+
+
+def test_a_plain_folders_runs_on_two_versions_are_ranked_on_one(monkeypatch):
+    own_task(monkeypatch)
+    write("board/old.jsonl", [record | {"task": "log@1"} for record in spoilt_run("log", 2)])
+    corrected(monkeypatch, {evalkit.load_split("log")[1].text}, date="1801-01-01")
+    write("board/new.jsonl", gold_run("log"))
+    assert [(row["team"], row["rank"], row["result"]["version"]) for row in built()] == [
+        ("new", 1, "2"),
+        ("old", 2, "2"),
+    ]

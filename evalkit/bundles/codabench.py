@@ -3,7 +3,6 @@
 import json
 import shlex
 import shutil
-import sysconfig
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import yaml
 from evalkit.board.board import Board
 from evalkit.bundles import public
 from evalkit.bundles.archive import Files, unzip, zipped
-from evalkit.bundles.program import PYTHON, program_files, wheel_files
+from evalkit.bundles.program import PYTHON, can_run_wheels, program_files, wheel_files
 from evalkit.bundles.programs.worker import SCORES
 from evalkit.bundles.rehearsal import Rehearsal, WorkerReply, rehearse, run_python
 from evalkit.bundles.rounds import Round, timestamp
@@ -92,7 +91,7 @@ def _work(app: Path, run: Path) -> WorkerReply:
     command = yaml.safe_load((app / "program/metadata.yaml").read_bytes())["command"]
     folders = {name: app / name for name in ("program", "input", "output")}
     arguments = [Template(word).substitute(folders) for word in shlex.split(command)[1:]]
-    if sysconfig.get_platform() != "linux-x86_64":  # the wheels cannot run here, so the installed libraries stand in
+    if not can_run_wheels():  # then the installed libraries stand in
         shutil.rmtree(app / "program/wheels", ignore_errors=True)
     if (app / "program/wheels").is_dir():
         arguments.insert(0, "-S")  # nothing that is installed here

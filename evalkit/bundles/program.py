@@ -1,5 +1,6 @@
 """The scoring program: the kit's own code, that of the plug-ins in use, and the libraries that scoring needs."""
 
+import platform
 import subprocess
 import sys
 from hashlib import sha256
@@ -41,6 +42,13 @@ def wheel_files() -> Files:
     return {f"wheels/{name}": content for name, content in files_in(folder).items()}
 
 
+def can_run_wheels() -> bool:
+    library, release = platform.libc_ver()
+    if library != "glibc" or platform.machine() != "x86_64":
+        return False
+    return [int(number) for number in release.split(".")] >= [2, 28]
+
+
 def _pins() -> list[str]:
     return [f"{name}=={version(name)}" for name in LIBRARIES]
 
@@ -48,7 +56,7 @@ def _pins() -> list[str]:
 def _download(folder: Path) -> None:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
     command += ["--only-binary=:all:", "--python-version", PYTHON, "--dest", str(folder)]
-    command += [f"--platform={platform}" for platform in _LINUX]
+    command += [f"--platform={tag}" for tag in _LINUX]
     done = subprocess.run([*command, *_pins()], capture_output=True, text=True, errors="replace")
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]

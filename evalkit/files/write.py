@@ -1,12 +1,11 @@
 """Atomic writes: a reader, or a kill, finds the old content or the new one, never a part."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evalkit.errors import FileError, UsageError
+from evalkit.errors import FileError
 from evalkit.files.source import PathLike
 
 
@@ -57,57 +56,6 @@ def new_file(path: Path) -> Iterator[Path]:
             draft.replace(path.resolve())
         finally:
             draft.unlink(missing_ok=True)
-
-
-def check_not_input(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
-    if output and Path(output).resolve() in {Path(path).resolve() for path in inputs if path}:
-        raise UsageError(f"{output} is also an input, and would be lost; name another file.")
-
-
-def check_replaceable(folder: Path, marker: str) -> None:
-    """Refuse a folder that holds something, unless its `marker` file shows that we wrote it."""
-    if folder.exists() and not (folder / marker).is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise FileError.at(folder, None, "exists and holds other things; name a new or empty folder")
-
-
-@contextmanager
-def new_folder(folder: Path, marker: str, replaces: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Yield an empty folder to fill; it takes the place of `folder` when the block ends well.
-
-    What else stood in the old folder is kept, but for the names in `replaces`.
-    """
-    import shutil
-
-    check_replaceable(folder, marker)
-    draft, folder = _draft_of(folder), folder.resolve()
-    draft.mkdir(parents=True)
-    was_inside = Path.cwd() == folder
-    try:
-        yield draft
-        if not folder.exists():
-            draft.rename(folder)
-            return
-        ours = {*replaces, *(entry.name for entry in draft.iterdir())}
-        shutil.copytree(folder, draft, True, lambda at, _: ours if Path(at) == folder else (), dirs_exist_ok=True)
-        _swap(draft, folder)
-        if was_inside:
-            os.chdir(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _swap(first: Path, second: Path) -> None:
-    """Exchange two folders: in one step where the system can, else by renames that keep both whole."""
-    if sys.platform == "linux":
-        import ctypes
-
-        here, exchange = -100, 2  # AT_FDCWD, RENAME_EXCHANGE
-        rename = getattr(ctypes.CDLL(None), "renameat2", None)
-        if rename and rename(here, bytes(first), here, bytes(second), exchange) == 0:
-            return
-    aside = second.rename(_draft_of(second))
-    first.rename(second)
-    aside.rename(first)
 
 
 def _draft_of(path: Path) -> Path:

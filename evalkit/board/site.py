@@ -1,121 +1,135 @@
 """The site's files, from the standings. The same standings give the same bytes."""
 
-import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
+from jinja2 import Environment
 from markupsafe import Markup
 
-from evalkit.board.downloads import as_csv, as_latex, row_marks
+from evalkit.board.downloads import as_csv
+from evalkit.board.pages import charts, glossary
+from evalkit.board.pages.axis import Axis
+from evalkit.board.pages.floats import PREAMBLE
+from evalkit.board.pages.latex import summary_tables, task_tables
+from evalkit.board.pages.prose import as_html
+from evalkit.board.pages.take_part import guide
+from evalkit.board.pages.view import TableView, best_of_teams, range_of
 from evalkit.board.rules import Rules
-from evalkit.board.standings import Placing, Standings, TaskStandings
-from evalkit.files.pages import render_page
+from evalkit.board.standings import Placing, Standings
+from evalkit.files.pages import new_templates
 from evalkit.files.stored import json_bytes
-from evalkit.metrics.resample import FEW_GROUPS
-from evalkit.scoring.report import SUMMARY, cell_figure, interval_text
-from evalkit.scoring.result import ALL_METRICS, figure
 from evalkit.submissions.schema import submission_schema
 from evalkit.tasks.definition import Task
 
 RESULTS = "results.json"
-MARKER = ".nojekyll"  # tells GitHub Pages to serve the files as they are, and us that the folder is a site
-LARGEST_GRID = 24  # labels; a larger confusion matrix is drawn as dots
+MARKER = ".nojekyll"  # tells GitHub Pages to serve the files as they are
+
+Files = Iterator[tuple[str, str | bytes]]
 
 
-class Axis(NamedTuple):
-    """The stretch of a metric that a task's intervals are drawn on."""
+class Drops(NamedTuple):
+    """Each team's best row on a task, and on its cross-genre twin."""
 
-    low: float
-    high: float
-
-    def at(self, value: float) -> str:
-        return f"{3 + 94 * (value - self.low) / (self.high - self.low or 1):.1f}%"
-
-
-class Drop(NamedTuple):
-    team: str
-    marks: list[str]
-    same: float
-    cross: float
+    same: TableView
+    cross: TableView
+    axis: Axis
+    rows: list[tuple[Placing, Placing]]
 
 
 def site_files(standings: Standings, tasks: dict[str, Task], rules: Rules) -> dict[str, bytes]:
-    shared = {
-        "board": standings, "rules": rules, "definitions": tasks, "figure": figure, "cell_figure": cell_figure,
-        "interval_text": interval_text, "row_marks": row_marks, "metrics": ALL_METRICS, "markdown": _html,
-    }  # fmt: skip
-    by_name = {one.task: one for one in standings.tasks}
-    twins = [
-        (by_name[name], one)
-        for one in standings.tasks
-        if (name := tasks[one.task].definition.same_genre or "") in by_name
-    ]
-    drops = [(same, cross, found) for same, cross in twins if (found := _drops(same, cross))]
-    pages: dict[str, str | bytes] = {
-        MARKER: "",
-        "index.html": render_page("overview.html", title=standings.title, root="", drops=drops, **shared),
-        RESULTS: json_bytes(standings),
-        "results.csv": as_csv(standings.tasks),
-        "results.tex": as_latex(standings.tasks),
-    }
-    for one in standings.tasks:
-        task, folder = tasks[one.task], f"tasks/{one.task}"
-        if one.phase != standings.phases[-1].name:
-            folder += f"-{one.phase}"
-        schema, first = (
-            json_bytes(submission_schema(task)).decode(),
-            next((row.result for row in one.rows if row.result), None),
-        )
-        columns = [name for name in SUMMARY[task.kind] if name != one.primary and not one.is_gold_hidden]
-        values = shared | {"task": task, "table": one, "root": "../../", "first": first, "few_groups": FEW_GROUPS}
-        pages |= {
-            f"{folder}/index.html": render_page(
-                "task.html", title=one.task, axis=_axis(one), columns=columns, **values
-            ),
-            f"{folder}/about.html": render_page("about.html", title=f"About {one.task}", schema=schema, **values),
-            f"{folder}/schema.json": schema,
-            f"{folder}/results.csv": as_csv([one]),
-            f"{folder}/results.tex": as_latex([one]),
-        }
-        for row in one.rows:
+    files = _Site(standings, tasks, rules).files()
+    return {path: content.encode(errors="replace") if isinstance(content, str) else content for path, content in files}
+
+
+class _Site:
+    def __init__(self, standings: Standings, tasks: dict[str, Task], rules: Rules) -> None:
+        self.standings = standings
+        self.rules = rules
+        last = standings.phases[-1].name
+        self.views = [TableView(one, tasks[one.task], is_last_phase=one.phase == last) for one in standings.tasks]
+        self.by_task: dict[str, list[TableView]] = {}  # the last phase first
+        for view in self.views:
+            self.by_task.setdefault(view.table.task, []).append(view)
+        self.finals = [views[0] for views in self.by_task.values()]
+        self.fronts = [next((view for view in views if view.ranked), views[0]) for views in self.by_task.values()]
+
+    def files(self) -> Files:
+        summary = summary_tables(self.finals)
+        tables = {view: task_tables(view) for view in self.views}
+        yield MARKER, ""
+        yield "style.css", _templates().get_template("site/style.css").render()
+        yield self._page("index.html", "overview.html", None, drops=list(self._drops()))
+        yield RESULTS, json_bytes(self.standings)
+        yield "results.csv", as_csv(self.standings.tasks)
+        yield "summary.tex", f"{PREAMBLE}\n{summary}"
+        opening = [PREAMBLE, summary] if len(self.finals) > 1 else [PREAMBLE]
+        yield "results.tex", "\n".join([*opening, *(tables[view] for view in self.finals)])
+        for number, view in enumerate(self.finals):
+            steps = guide(view.task, self.standings, self.rules)
+            if number == 0:
+                yield self._page("take-part.html", "take-part.html", view, guide=steps)
+            yield self._page(f"{view.folder}/take-part.html", "take-part.html", view, guide=steps)
+            yield self._page(f"{view.folder}/about.html", "about.html", view)
+            yield f"{view.folder}/schema.json", json_bytes(submission_schema(view.task))
+        for view in self.views:
+            yield f"{view.folder}/results.tex", f"{PREAMBLE}\n{tables[view]}"
+            yield from self._table_files(view)
+
+    def _table_files(self, view: TableView) -> Files:
+        yield self._page(f"{view.folder}/index.html", "task.html", view, siblings=self.by_task[view.table.task][::-1])
+        yield f"{view.folder}/results.csv", as_csv([view.table])
+        if view.drawn:
+            from evalkit.board.pages.picture import ranking_pdf  # a board with sealed scores does not wait for it
+
+            yield f"{view.folder}/ranking.pdf", ranking_pdf(view)
+        # Each run's page lists the others, so their lines are made once.
+        line = Markup('<li><a href="run-{}.html">{}</a> <span>{}</span></li>')
+        lines = {row.key: line.format(row.key, row.label, view.figure(row.value)) for row in view.ranked}
+
+        def items(rows: list[Placing]) -> Markup:
+            return Markup("".join([lines[row.key] for row in rows]))
+
+        for row in view.table.rows:
             if row.result:
-                page = render_page(
-                    "run.html", title=f"{row.label} on {one.task}", row=row, largest_grid=LARGEST_GRID, **values
-                )
-                pages[f"{folder}/run-{row.key}.html"] = page
-    return {
-        path: content.encode(errors="replace") if isinstance(content, str) else content
-        for path, content in pages.items()
+                yield self._page(f"{view.folder}/run-{row.key}.html", "run.html", view, row=row, items=items)
+
+    def _page(self, path: str, template: str, view: TableView | None, **own: object) -> tuple[str, str]:
+        shared = {"board": self.standings, "rules": self.rules, "fronts": self.fronts}
+        page = _templates().get_template(f"site/{template}")
+        return path, page.render(shared | own, view=view, root="../" * path.count("/"))
+
+    def _drops(self) -> Iterator[Drops]:
+        finals = {view.table.task: view for view in self.finals}
+        for cross in self.finals:
+            same = finals.get(cross.task.definition.same_genre or "")
+            if same is None or same.table.primary != cross.table.primary:
+                continue
+            rows = []
+            for status in ("ranked", "reported"):
+                first = best_of_teams(same, status)
+                rows += [(first[team], row) for team, row in best_of_teams(cross, status).items() if team in first]
+            if rows:
+                yield Drops(same, cross, Axis.around(row.value or 0 for pair in rows for row in pair), rows)
+
+
+@cache
+def _templates() -> Environment:
+    templates = new_templates()
+    templates.globals |= {
+        "statuses": glossary.STATUSES,
+        "mark_meanings": glossary.mark_meanings,
+        "counted": glossary.counted,
+        "drawing": charts.drawing,
+        "bar_rows": charts.bar_rows,
+        "has_gaps": charts.has_gaps,
+        "range_of": range_of,
+        "markdown": as_html,
+        "utc": _utc,
     }
+    return templates
 
 
-def _axis(table: TaskStandings) -> Axis:
-    ends = [row.value for row in table.rows if row.value is not None]
-    ends += [end for row in table.rows if row.result for end in row.result.intervals.get(table.primary, ())]
-    return Axis(min(ends, default=0), max(ends, default=1))
-
-
-def _drops(same: TaskStandings, cross: TaskStandings) -> list[Drop]:
-    """Each team's best figure on both tasks. Rows are in the order of their scores."""
-
-    def best(table: TaskStandings) -> dict[tuple[str, str], Placing]:
-        return {(row.team, row.status): row for row in reversed(table.rows) if row.value is not None}
-
-    first, second = best(same), best(cross)
-    drops = [
-        Drop(row.team, row_marks(row), first[key].value or 0, row.value or 0)
-        for key, row in second.items()
-        if key in first
-    ]
-    return sorted(drops, key=lambda drop: (-ALL_METRICS[cross.primary].better * drop.cross, drop.team))
-
-
-def _html(markdown: str) -> Markup:
-    """No raw HTML and no images, so that a card can run or fetch nothing. Headings go one level down."""
-    html = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(markdown)
-    html = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", html).replace(
-        "<pre>", '<pre tabindex="0">'
-    )
-    return Markup(
-        html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
-    )
+def _utc(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,13 +1,11 @@
 """HTML from the templates. Every value is escaped."""
 
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
-@cache
-def templates() -> Environment:
+def new_templates() -> Environment:
     return Environment(
         loader=PackageLoader("evalkit"),
         autoescape=True,
@@ -15,8 +13,12 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
 
 
-def render_page(template: str, **values: Any) -> str:
-    return templates().get_template(template).render(values)
+_templates = cache(new_templates)
+
+
+def render_page(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)

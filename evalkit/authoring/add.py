@@ -53,8 +53,8 @@ def _add(first: Task, name: str, kind: str, options: AddOptions) -> None:
         provenance = replace(provenance, layout=provenance.layout | {"year_column": year_column})
     collection = stored_collection(first.folder, provenance, Layout(**provenance.layout), documents)
     definition, labelled = _define(collection, first, name, kind, options)
-    for line in collection.account.lines(collection.name)[1:]:
-        notify(line.strip())
+    for line in [*collection.account.problems.lines(""), *collection.account.remarks]:
+        notify(line)
 
     described = {header for document in documents for header in document.metadata or ()}
     headers = [header for header in metadata_headers(collection, labelled) if header in described]

@@ -10,6 +10,7 @@ from board.crowd import TASKS, TEAMS, crowded_sites, rows_of
 from support import ROOT, write
 
 import evalkit
+from evalkit.board.pages.floats import PREAMBLE, Line, PaperTable, floats
 
 pdfium = pytest.importorskip("pypdfium2")
 
@@ -61,3 +62,13 @@ def test_the_picture_has_its_font_and_no_date_of_today():
     assert TEAMS[0][:12] in text_of(path) and "Late, not ranked" in text_of(path)
     content = path.read_bytes()
     assert b"/FontFile2" in content and b"Helvetica" not in content and b"D:20000101" in content
+
+
+def test_the_widest_names_and_numbers_fit():
+    names = ["W" * 100, "m" * 60 + " x", "@" * 40, "[1] *a", "Æ-" * 30, "0" * 90, "a_b" * 30, "x"] + ["Quill"] * 120
+    tables = []
+    for count in (8, len(names)):
+        lines = [Line("", name, ["100 (100--300)", r"\textbf{1234.56}"], "$^a$") for name in names[:count]]
+        tables.append(floats(PaperTable(["System", "Rank", "Score"], lines, "On " + "Long_name" * 9, [], f"ü{count}")))
+    assert r"\begin{table*}" in tables[0] and r"\begin{table}" in tables[1]
+    assert "continued" in compiled([write("tables.tex", "\n".join([PREAMBLE, *tables]))])

@@ -23,7 +23,7 @@ def task_tables(view: TableView) -> str:
         return f"% {table.task} has no scores to show.\n"
     marks = mark_meanings(mark for row in view.drawn for mark in row.marks)
     letters = {mark: _letter(number) for number, mark in enumerate(marks)}
-    notes = [text_of(f"Version {table.version}, {table.split}. Score: {table.primary}. {view.meaning(table.primary)}")]
+    notes = [text_of(f"Version {table.version}, {table.split}. Score: {view.scale_text()}.")]
     if any(row.rank and range_of(row) != str(row.rank) for row in view.ranked):
         notes.append(r"In brackets: the ranks that paired tests at the 5\% level cannot rule out.")
     if any(row.would_rank for row in view.drawn):
@@ -92,8 +92,8 @@ def _summary(views: list[TableView]) -> str:
     legend = {
         r"\textbf": "Bold: first.",
         r"\underline": r"Underlined: not significantly behind the first, at the 5\% level.",
-        r"\dagger": r"$\dagger$: transductive.",
-        r"\downarrow": r"$\downarrow$: lower is better.",
+        r"\dagger": r"$\dagger$:~transductive.",
+        r"\downarrow": r"$\downarrow$:~lower is better.",
     }
     cells = " ".join([*header, *(cell for line in lines for cell in line.cells)])
     notes += [meaning for command, meaning in legend.items() if command in cells]
@@ -127,8 +127,9 @@ def _summary_cell(view: TableView, row: Placing | None) -> str:
 def _heading(name: str, view: TableView) -> str:
     """A task's name, folded over a narrow column."""
     lines = [""]
-    for piece in re.findall(r"[^-_]{1,11}[-_]?|[-_]", name):
-        if lines[-1] and len(lines[-1] + piece) > 10:
+    longest = 11 if name[1:].islower() else 6
+    for piece in re.findall(rf"[^-_]{{1,{longest}}}[-_]?|[-_]", name):
+        if lines[-1] and len(lines[-1] + piece) >= longest:
             lines.append("")
         lines[-1] += piece
     text = r"\\".join(rf"\strut {text_of(line)}" for line in lines)

@@ -93,9 +93,7 @@ class _Picture:
 
     def _legend(self) -> list[str]:
         view = self.view
-        unit = view.figures.unit(view.table.primary)
-        direction = "higher" if view.metric.better > 0 else "lower"
-        legend = [f"{view.table.primary}{f' in {unit}' if unit else ''}, {direction} is better"]
+        legend = [view.scale_text()]
         if view.first:
             legend[0] += ". Bars: 95% intervals."
         if view.ranked:
@@ -117,6 +115,8 @@ class _Picture:
         height = self._height(row)
         if row.key in self.view.front:
             self._box(0, WIDTH, top - height / 2, height, TINT)
+        if self.is_stacked:
+            self._box(0, WIDTH, top, 0.3, RULE)
         self._write(_fitted(_name(row), WIDTH - 2), 1, top - LINE / 2, INK)
         bar_height = height - LINE + 1 if self.is_stacked else height
         y = top - height + bar_height / 2

@@ -14,6 +14,7 @@ from evalkit.metrics.resample import FEW_GROUPS
 from evalkit.scoring.result import Result
 from evalkit.tasks.definition import Task
 
+DIRECTIONS = {1: "higher is better", -1: "lower is better"}
 MANY_RUNS = 10  # from here on, the correction for all pairs is worth a sentence
 
 
@@ -131,7 +132,7 @@ class TableView:
                 "wrong together. So a gap counts only if it is much the same in every group."
             )
         else:
-            why = f"With {items}, a gap that small could turn round on another test set of the same size and kind."
+            why = f"With {items}, a small gap could turn round on another test set of the same size and kind."
         if len(self.ranked) >= MANY_RUNS:
             pairs = math.comb(len(self.ranked), 2)
             why += f" Among {pairs:,} pairs of runs some gaps are large by luck, and the tests allow for that."
@@ -154,8 +155,13 @@ class TableView:
             parts.append(f"In {unit}")
         elif all(map(math.isfinite, metric.bounds)):
             parts.append(f"From {metric.bounds[0]:g} to {metric.bounds[1]:g}")
-        direction = {1: "; higher is better", -1: "; lower is better", 0: ""}[metric.better]
+        direction = f"; {DIRECTIONS[metric.better]}" if metric.better else ""
         return f"{'. '.join(parts)}{direction}."
+
+    def scale_text(self) -> str:
+        """Such as `date_error in years; lower is better`."""
+        unit = self.figures.unit(self.table.primary)
+        return f"{self.table.primary}{f' in {unit}' if unit else ''}; {DIRECTIONS[self.metric.better]}"
 
     def detail(self, result: Result) -> Detail:
         return Detail(self.table.primary, self.metrics, result.breakdowns, result.confusion, self.table.is_gold_hidden)

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Unpack
 
+from evalkit.authoring.parts import marked_parts
 from evalkit.corpora.splits import split_documents
 from evalkit.corpora.store import load_split, part_path
-from evalkit.corpora.user_files import DocumentsLike, Layout, LayoutOptions, read_collection
-from evalkit.errors import FileError, UsageError
+from evalkit.corpora.user_files import Collection, DocumentsLike, Layout, LayoutOptions, read_collection
+from evalkit.errors import FileError, UsageError, unknown
 from evalkit.files.outputs import output_folder, write_output
 from evalkit.files.source import PathLike, Source
 from evalkit.files.write import write_file
@@ -29,16 +30,34 @@ def import_data(
     tasks_dir: TasksDir = None,
     **layout: Unpack[LayoutOptions],
 ) -> dict[str, int]:
-    """Store the user's own copy of a task's data, split by the task's rule or all in `split`. Returns the sizes."""
+    """Store the user's own copy of a task's data, and return the splits' sizes.
+
+    All goes to `split` if it is given, or else where `split_column` says, or else where the task's rule does.
+    """
     task = get_task(task, tasks_dir)
     if task.definition.shares is None:
         raise UsageError(f"{task.name} has data of its own. To make a task of your files, use `evalkit task new`.")
     collection = read_collection(source, Layout(**layout), find_labels=True)
     documents = kind_of(task).authoring().label_for(task, collection)
-    splits = split_documents(documents, {split: 1} if split else task.definition.shares)
+    if collection.layout.split_column and not split:
+        splits = _by_column(task, collection, documents)
+    else:
+        splits = split_documents(documents, {split: 1} if split else task.definition.shares)
     collection.report()
     store_splits(task, splits, replace)
     return {name: len(documents) for name, documents in splits.items()}
+
+
+def _by_column(task: Task, collection: Collection, documents: list[Document]) -> dict[str, list[Document]]:
+    marked = marked_parts(collection, {document.id for document in documents})
+    if not marked:
+        raise FileError.at(collection.name, None, "the column of splits is empty; fill it, or leave out --split-column")
+    if strange := sorted(set(marked.values()) - set(task.definition.splits)):
+        raise unknown(f"split of {task.name}", strange[0], task.definition.splits)
+    splits: dict[str, list[Document]] = {}
+    for document in documents:
+        splits.setdefault(marked[document.id], []).append(document)
+    return splits
 
 
 def store_splits(task: Task, splits: dict[str, list[Document]], replace: bool) -> None:

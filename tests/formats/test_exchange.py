@@ -110,3 +110,8 @@ def test_an_import_ends_with_its_account(fresh_home, caplog):
         "1 file and 4 records seen; 3 documents read (table), 1 left out" in account
         and "no text (1): a.csv:5" in account
     )
+
+
+def test_an_import_follows_a_column_of_splits(fresh_home):
+    rows = [{"text": f"Entry {n} names Ann.", "given_name": "Ann", "fold": f} for n, f in enumerate(["train", "Test"])]
+    assert evalkit.import_data(rows, "runaways-en", split_column="fold") == {"train": 1, "test": 1}

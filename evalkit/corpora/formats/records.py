@@ -1,7 +1,7 @@
 """Records, from a table, JSON or memory, in which a column holds the text."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -92,7 +92,7 @@ def without(placed: PlacedRecord, keys: Iterable[str]) -> PlacedRecord:
 def _flat(record: Record) -> Record:
     """What stands under `meta` or `metadata` is columns too."""
     for name in ("meta", "metadata"):
-        if isinstance(record.get(name), Mapping):
+        if isinstance(record.get(name), dict):
             outer = {key: value for key, value in record.items() if key != name}
             record = outer | {str(key): value for key, value in record[name].items() if key not in outer}
     return record

@@ -21,6 +21,7 @@ _PREFERRED = {"choice": ("expan", "corr", "reg"), "app": ("lem", "rdg")}
 # XML cannot hold these two characters, so they can mark places in its text.
 _BREAK, _JOIN = "\x01", "\x02"
 _JOINED = re.compile(rf"[-¬⸗\xad]?[ {_BREAK}]?{_JOIN}[ {_JOIN}]*")
+_WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 _BREAKS = re.compile(rf" ?{_BREAK}[ {_BREAK}]*")
 
 
@@ -87,7 +88,7 @@ def body_text(root: Element, leave_out: Collection[str] = NOT_TEXT) -> str:
         if next(body.iterancestors("{*}body"), None) is None:
             _collect(body, leave_out, parts)
             parts.append(_BREAK)
-    text = re.sub(r"[ \t\r\n]+", " ", "".join(parts))
+    text = _WHITE_SPACE.sub(" ", "".join(parts))
     if _JOIN in text:
         text = _JOINED.sub("", text)
     return _BREAKS.sub("\n", text).strip()

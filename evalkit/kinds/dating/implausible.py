@@ -29,7 +29,8 @@ def defaults(dated: list[Dated]) -> list[Dated]:
         return []
     new_years = sum(bool(re.search(r"-01-01|^0?1/0?1/", one.cell)) for one in others)
     is_heaped = len(found) > 2 + 3 * new_years + len(others) / 200
-    near = {year for one in others for end in one.years for year in range(end - 10, end + 11)}
+    ends = {end for one in others for end in one.years}
+    near = {year for end in ends for year in range(end - 10, end + 11)}
     return [one for one in found if is_heaped or one.years[0] not in near]
 
 

@@ -194,6 +194,11 @@ def test_a_column_of_dates_is_an_attribute_only_if_most_are_in_the_texts():
     assert list(gold(rows)[0]) == ["ship", "date"]
 
 
+def test_a_frame_with_arrays_and_other_things():
+    frame = pd.DataFrame({"text": [TEXT], "port": [pd.Series(["Saltby"]).to_numpy()], "box": [[[1, 2]]]})
+    assert gold(frame) == [{"port": [("Saltby", 26)]}]
+
+
 def test_a_lost_value_is_in_the_account():
     collection = read_collection([{"text": TEXT, "ship": "Tern; Wren", "port": "Saltby"}], Layout())
     answered_documents(collection)

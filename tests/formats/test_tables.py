@@ -105,6 +105,10 @@ def test_rows_may_omit_their_empty_cells():
     assert texts(read("a.csv", "id,text,year\nd1,Fog\nd2,Rain\nd3,Sleet,1801\n")) == ["Fog", "Rain", "Sleet"]
 
 
+def test_a_footer_is_a_row_without_text():
+    assert texts(read("a.csv", "id,text,year\nd1,Fog,1801\nTotal: 1\n")) == ["Fog", ""]
+
+
 def test_a_cell_without_a_header_is_reported():
     assert read("a.csv", "text,,year\nFog,damp,1801\n").account.problems.counts.total() == 1
 

@@ -26,9 +26,14 @@ def source_documents(source: PathLike | InMemory, intake: Intake, find_labels: b
     else:
         intake.account.formats["records"] += 1
         records = memory_records(source, "text")
-        placed = (PlacedRecord("<records>", n, {str(key): one[key] for key in one}) for n, one in records)
+        placed = (PlacedRecord("<records>", n, {str(key): _plain(one[key]) for key in one}) for n, one in records)
         documents = read_records(placed, intake)
     return with_labels(documents, labels, intake) if labels else documents
+
+
+def _plain(value: object) -> object:
+    """A DataFrame's cell may hold NumPy's array or number."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _stored_documents(

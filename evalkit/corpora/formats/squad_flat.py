@@ -10,6 +10,7 @@ from evalkit.corpora.formats.protocol import Intake, SourceDocument
 from evalkit.corpora.formats.records import RecordStream, shown
 from evalkit.corpora.formats.squad_json import Passage, documents_of
 from evalkit.corpora.squad import Answer, Question
+from evalkit.files.cells import key_of
 
 NAME = "flat SQuAD"
 
@@ -18,7 +19,8 @@ _OF_THE_QUESTION = ("id", "context", "question", "answers", "attribute", "is_imp
 
 def recognises(records: RecordStream) -> bool:
     first = records.sample[0] if records.sample else {}
-    return "context" in first and "question" in first and ("answers" in first or "answer" not in first)
+    is_plain_table = "answers" not in first and not {"answer", "text", "transcription"}.isdisjoint(map(key_of, first))
+    return "context" in first and "question" in first and not is_plain_table
 
 
 def read(records: RecordStream, intake: Intake) -> Iterator[SourceDocument]:

@@ -20,7 +20,8 @@ class Passage(NamedTuple):
 
 def recognises(file: InputFile) -> bool:
     opening = file.opening.lstrip()
-    return opening.startswith("{") and '"data"' in opening and '"paragraphs"' in opening
+    has_articles = opening.startswith("{") and '"data"' in opening and '"paragraphs"' in opening
+    return has_articles and ('"qas"' in opening or b'"qas"' in file.source.data)
 
 
 def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:

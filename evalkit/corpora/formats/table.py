@@ -70,11 +70,12 @@ def table_records(table: Table, header: list[str], intake: Intake, *, is_delimit
     width = len(header)
     unnamed = [column for column, title in enumerate(header) if not title.strip()]
     is_guarded = is_delimited and _is_the_kits(header)
+    ends_with_text = key_of(header[-1]) in intake.layout.names("text")
     last = None
     for row in table.rows:
         line, cells = row
         if len(cells) < width:
-            if last and _is_broken_off(last, row, width):
+            if last and _is_broken_off(last, row, width, ends_with_text):
                 cause = "a line break cuts the row in two; put a text that has line breaks in double quotes"
                 intake.fault(table.name, last.line, cause)
             cells = cells + [""] * (width - len(cells))
@@ -95,8 +96,8 @@ def _is_the_kits(header: list[str]) -> bool:
     return any(key.endswith("_offsets") or key in ("predicted_year", "checked_date") for key in map(key_of, header))
 
 
-def _is_broken_off(last: Row, short: Row, width: int) -> bool:
+def _is_broken_off(last: Row, short: Row, width: int, ends_with_text: bool) -> bool:
     """Whether a row with too few cells is the rest of the one before. Some programs just omit empty cells."""
-    if len(last.cells) + len(short.cells) - 1 > width:
-        return False
-    return shape_of(short.cells[0]) != shape_of(last.cells[0]) or (len(short.cells) == 1 and len(last.cells) == width)
+    if len(last.cells) == width:
+        return ends_with_text and len(short.cells) == 1
+    return len(last.cells) + len(short.cells) - 1 <= width and shape_of(short.cells[0]) != shape_of(last.cells[0])

@@ -89,12 +89,18 @@ class DateColumns:
         keys: list[str] = [key for key in ("year", "date", RANGE) if key in own]
         if not keys:
             return [key for key in _OF_CLASSES if key in own][:1]
+        if keys[:2] == ["year", "date"] and self._has_days("date"):
+            keys.remove("date")
         if "date" in keys and RANGE in keys and self._never_agree("date", RANGE):
             self.collection.account.remark(
                 'The column "date" agrees with earliest and latest in no row, and is not used.'
             )
             keys.remove("date")
         return keys + [key for key in own if key not in (*keys, "latest") and self._is_a_rival(key, keys[0])]
+
+    def _has_days(self, key: str) -> bool:
+        """Beside a year and a month, `date` may be the day of the month."""
+        return all(re.fullmatch(r"[0-3]?[0-9]?", self._cell(entry, key)) for entry in self.collection.entries)
 
     def _never_agree(self, key: str, other: str) -> bool:
         pairs = self._pairs(key, other)

@@ -139,25 +139,27 @@ class _Labels:
             for name in given if self.has_answers else self.columns:
                 attribute = self._attribute(name)
                 if attribute and name in given and given[name] != NO_GOLD:
-                    yield attribute, _in_value(finder, given[name])
+                    yield attribute, self._in_value(finder, given[name])
+
+    def _in_value(self, finder: ValueFinder, value: object) -> Located:
+        if isinstance(value, str):
+            return locate_cell(finder, value)
+        if value is None or value != value:
+            return Located()
+        if not isinstance(value, list | tuple):
+            value = [value if isinstance(value, dict) and "text" in value else cell_text(value)]
+        try:
+            return locate_list(finder, value)
+        except msgspec.ValidationError:
+            if self.has_answers or self.attributes is not None:
+                raise
+            return Located(lost=(str(value),))  # a key with other things in it, such as coordinates
 
     def _attribute(self, name: str) -> str | None:
         attribute = key_of(name) if self.attributes is None else self.attributes.get(key_of(name))
         if not attribute:
             self.unused.add(name)
         return attribute
-
-
-def _in_value(finder: ValueFinder, value: object) -> Located:
-    if isinstance(value, str):
-        return locate_cell(finder, value)
-    if value is None or value != value:
-        return Located()
-    return locate_list(finder, list(value) if isinstance(value, list | tuple) else [_plain(value)])
-
-
-def _plain(value: object) -> object:
-    return value if isinstance(value, dict) and "text" in value else cell_text(value)
 
 
 def _kept(located: list[Found], source: _Labels, keeps_all: bool) -> set[str]:

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 import yaml
-from markdown_it import MarkdownIt
 
 from evalkit.board.board import Board
+from evalkit.board.pages.prose import as_html
 from evalkit.bundles import public
 from evalkit.bundles.archive import Files, unzip, zipped
 from evalkit.bundles.program import PYTHON, program_files
@@ -102,7 +102,7 @@ def _script() -> Files:
 
 
 def _html(markdown: str) -> bytes:
-    return MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown).encode()
+    return as_html(markdown).encode()
 
 
 def _name(one: Round) -> str:

@@ -44,7 +44,10 @@ def starting_kit(board: Board, rounds: Sequence[Round], sending: str) -> Files:
 
 
 def overview(board: Board, rounds: Sequence[Round]) -> str:
-    lines = [f"- **{task.name}**: {markdown_text(task.definition.title)}" for task in _tasks(rounds)]
+    lines = []
+    for task in _tasks(rounds):
+        title = "" if task.definition.title == task.name else f": {markdown_text(task.definition.title)}"
+        lines.append(f"- `{task.name}`{title}")
     return _page(f"# {markdown_text(board.rules.title)}", board.rules.about, "\n".join(lines))
 
 

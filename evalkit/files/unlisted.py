@@ -1,4 +1,4 @@
-"""The kit's folders that have no manifest: 0.1.0 wrote none, and a copy may have lost its hidden files.
+"""The folders that 0.1.0 wrote, which have no manifest.
 
 Each is known by its content, and its files are named one by one, so that a user's own beside them are safe.
 """

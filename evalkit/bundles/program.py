@@ -7,7 +7,6 @@ from hashlib import sha256
 from importlib.metadata import entry_points, version
 from pathlib import Path
 
-import evalkit
 from evalkit.bundles.archive import Files, files_in
 from evalkit.errors import EvalkitError
 from evalkit.files.swap import change_folder
@@ -18,7 +17,7 @@ from evalkit.plugins import Group, loaded_plugins
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 LIBRARIES = ("lazy-loader", "lxml", "msgspec", "numpy", "python-calamine", "scipy")
 
-_KIT = Path(evalkit.__file__).parent
+_KIT = Path(__file__).parent.parent
 _LINUX = ("manylinux_2_28_x86_64", "manylinux2014_x86_64")
 _PLUGIN_GROUPS: tuple[Group, ...] = ("kinds", "metrics")
 

@@ -10,6 +10,7 @@ from evalkit.files.json_records import Record
 
 NAME = "Prodigy or spaCy"
 
+_YES_OR_NO = ("ner", "spans", "classification", "choice", "text")  # interfaces in which nobody marks spans
 _OWN_KEYS = ("spans", "ents", "tokens", "sents", "relations", "answer")
 
 
@@ -26,8 +27,8 @@ def read(records: RecordStream, intake: Intake) -> Iterator[SourceDocument]:
         if document is None:
             continue
         spans = _spans(record)
-        if record.get("_view_id") == "ner":
-            cause = "A yes or no on one span does not label the whole text, so it has no gold"
+        if record.get("_view_id") in _YES_OR_NO:
+            cause = "A yes or no on one span or class does not mark the whole text, so it has no gold"
             intake.account.problems.add(cause, document.place())
             yield document
         elif spans is None and "answer" not in record:

@@ -73,13 +73,12 @@ class _Labels:
         self.attributes = attributes
         self.headers = headers_by_key(collection)
         self.marked = sorted({label for entry in collection.entries for label in entry.spans or ()})
-        self.has_marks = any(entry.spans is not None for entry in collection.entries)
         self.has_answers = any(isinstance(entry.fields.get("answers"), dict) for entry in collection.entries)
         self.with_offsets = self._with_offsets()
         self.checked = checked_column(self.headers)
         roles = {key_of(collection.roles.get(role, "")) for role in ("group", "split")} - set(attributes or ())
         self.columns = [key for key in self.headers if key not in {*roles, self.checked, WITHOUT_GOLD}]
-        self.is_any_column = not (self.has_marks or self.has_answers or self.with_offsets)
+        self.is_any_column = not (self.marked or self.has_answers or self.with_offsets)
         self.unused: set[str] = set()
         self.faults: list[Fault] = []
 
@@ -119,13 +118,13 @@ class _Labels:
                 self.faults.append(Fault(entry.file, entry.line, f"{quoted(checked)} under checked is not yes or no"))
             if is_no(checked):
                 return False
-        if self.has_marks:
+        if self.marked:
             return entry.spans is not None
         return not self.has_answers or isinstance(entry.fields.get("answers"), dict)
 
     def _located(self, entry: SourceDocument) -> Iterator[tuple[str, Located]]:
         finder = ValueFinder(entry.text)
-        if self.has_marks:
+        if self.marked:
             for label in self.marked:
                 if attribute := self._attribute(label):
                     yield attribute, Located(tuple((entry.spans or {}).get(label, ())))

@@ -11,7 +11,7 @@ from evalkit.tasks.document import Span
 
 _QUALIFIER = re.compile(r"\([^()]*\)")
 _THOUSANDS = re.compile(r"(?<=\d)[,. '\xa0\u202f](?=\d{3}(?!\d))")
-_FLOAT = re.compile(r"(-?\d+)\.0+")
+_FLOAT = re.compile(r"-?[0-9]{1,15}(\.0+|(\.[0-9]+)?[eE]\+?[0-9][0-9]?)")
 _LETTER = r"[^\W_\u2e80-\ud7ff]|[\u0300-\u036f]"  # but for those of East Asia, where words have no spaces between them
 _IN_A_WORD = re.compile(rf"(?<={_LETTER})(?={_LETTER})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
 _CLUSTER = re.compile(r".[\u0300-\u036f]*", re.DOTALL)
@@ -37,9 +37,12 @@ class ValueFinder:
 
     def _searches(self, value: str) -> Iterator[Iterator[tuple[int, int]]]:
         yield self._verbatim(value)
-        if match := _FLOAT.fullmatch(value):  # as pandas saves a column of numbers that has a gap
-            value = match[1]
         yield self._loose(value)
+        typed = normalize("NFKC", value)
+        if _FLOAT.fullmatch(typed) and float(typed).is_integer():  # as pandas saves a column of numbers with a gap
+            typed = str(int(float(typed)))
+        if typed != value:
+            yield self._loose(typed)
         if "(" in value:
             yield self._loose(_QUALIFIER.sub(" ", value))
 

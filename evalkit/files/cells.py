@@ -20,7 +20,7 @@ def key_of(name: object) -> str:
 def _key(name: str) -> str:
     from unicodedata import normalize
 
-    return re.sub(r"[\W_]+", "_", normalize("NFC", name).casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold()).strip("_")
 
 
 def cell_text(value: object) -> str:

@@ -98,6 +98,12 @@ def test_a_span_outside_its_text_is_refused():
         gold(write("a.jsonl", [TOOLS["doccano"](TEXT, MARKS), TOOLS["doccano"]("Calm.", MARKS)]))
 
 
+def test_unquoted_spans_that_an_edit_has_shifted_are_refused():
+    with pytest.raises(FileError, match="would fit 2 characters further on"):
+        gold([TOOLS["doccano"](f"1 {TEXT}", MARKS)])
+    assert gold([TOOLS["doccano"]("Terns", [(0.0, "4", "ship")])]) == [{"ship": [("Tern", 0)]}]
+
+
 WORDS = st.lists(st.sampled_from(["Tern", "Tern", "oak", "e\u0301te\u0301", "𝔄rk", "𐌰𐌹"]), min_size=1, max_size=8)
 GAPS = st.sampled_from([" ", "\r\n", ", ", " \r\n\r\n"])
 COUNTS = [len, lambda t: len(t.encode("utf-16-le")) // 2, lambda t: len(t.replace("\r\n", "\n"))]
@@ -159,6 +165,7 @@ HIPE = (
 def test_hipe():
     assert gold(write("a.tsv", HIPE)) == [{"loc": [("Saltby", 3)]}, None]
     assert gold("a.tsv", tag_column="ne-fine-lit")[0] == {"loc_town": [("Saltby", 3)]}
+    assert gold(write("b.tsv", "Export\n" + HIPE.replace("TOKEN\tNE-", "token \tne "))) == gold("a.tsv")
     entry = read_collection("a.tsv", Layout()).entries[0]
     assert (entry.id, entry.text, entry.fields["year"]) == ("a", "To\nSaltby#", "1801-02-03")
 
@@ -176,6 +183,7 @@ def test_flat_squad_in_any_container():
     ("text", "cell", "found"),
     [
         ("250 tiles, 25.5 tons, 25 casks", "25.0", [("25", 22)]),
+        ("2 or 25 casks", "2.5E+01", [("25", 5)]),
         ("12 5 or 1,250 nails", "1250", [("1,250", 8)]),
         ("Terns and the TERN", "Tern", [("TERN", 14)]),
         ("oak, elm", "oak | elm", [("oak", 0), ("elm", 5)]),

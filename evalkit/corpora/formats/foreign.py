@@ -67,6 +67,8 @@ def other_format(file: InputFile) -> tuple[str, str] | None:
         return f"XML with the root <{tag}>", "the XML that is read is TEI, PAGE and ALTO"
     if file.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[file.suffix]
+    if re.match(r'(?i)("TOKEN"[\t,;]"|TOKEN[,;])NE-', file.opening):
+        return "HIPE's TSV as a spreadsheet saves it", "save it with tabs and without quoting"
     if re.search(r"(?m)^#FORMAT=WebAnno TSV", file.opening[:100]):
         return "WebAnno TSV", "export it from INCEpTION as CoNLL 2002"
     return None

@@ -7,8 +7,9 @@ from itertools import groupby
 from evalkit.corpora.formats.input_file import InputFile
 from evalkit.corpora.formats.iob import TAG, Token, not_a_tag, tagged_text
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
-from evalkit.errors import unknown
+from evalkit.errors import FileError, some
 from evalkit.files.cells import Row, key_of
+from evalkit.files.tables import HEADER_WITHIN
 
 NAME = "HIPE"
 
@@ -17,18 +18,20 @@ _NOT_METADATA = re.compile(r"applicable_columns|segment_iiif_link|sent_id|text|i
 
 
 def recognises(file: InputFile) -> bool:
-    return bool(re.match(r"\s*TOKEN\t(?:\S+\t)*?NE-", file.opening))
+    lines = file.opening[:4000].splitlines()[:HEADER_WITHIN]
+    return any(_is_header(line.split("\t")) and '"' not in line for line in lines)
 
 
 def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
-    """The tags are those of the first column, NE-COARSE-LIT. A document whose tags are masked has no gold."""
+    """The tags are those of NE-COARSE-LIT. A document whose tags are masked has no gold."""
     rows = (Row(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(file.lines(), 1) if line.strip())
-    header = [cell.strip() for cell in next(rows).cells]
-    chosen = (intake.layout.tag_column or header[1]).upper()
+    titles = next((row.cells for row in rows if _is_header(row.cells)), [])
+    header = list(map(key_of, titles))
+    chosen = key_of(intake.layout.tag_column or "NE-COARSE-LIT")
     if chosen not in header:
-        raise unknown("column of tags", chosen, header[1:])
-    intake.roles["tags"] = chosen
-    for metadata, body in _documents(rows, header):
+        cause = f"it has no column {intake.layout.tag_column or 'NE-COARSE-LIT'}, only {some(titles, 10)}"
+        raise FileError.at(file.name, None, f"{cause}; name one with --tag-column")
+    for metadata, body in _documents(row for row in rows if row.cells != titles):
         tokens = []
         for line, cells in body:
             named = dict(zip(header, cells, strict=False))
@@ -36,7 +39,7 @@ def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
             if tag != "_" and not TAG.fullmatch(tag):
                 intake.fault(file.name, line, not_a_tag(tag))
             else:
-                tokens.append(Token(cells[0], tag, _after(named.get("MISC", ""))))
+                tokens.append(Token(named.get("token", ""), tag, _after(key_of(named.get("misc", "")))))
         number = intake.count()
         key = metadata.pop("document_id", "") or number
         text, spans = tagged_text(tokens)
@@ -47,15 +50,20 @@ def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
         yield SourceDocument(file.name, line, key, text, fields, columns, None if is_masked else spans)
 
 
-def _documents(rows: Iterator[Row], header: list[str]) -> Iterator[tuple[dict[str, str], list[Row]]]:
+def _is_header(cells: list[str]) -> bool:
+    keys = [key_of(cell) for cell in cells if len(cell) < 40]
+    return "token" in keys and any(key.startswith(("ne_coarse", "ne_fine")) for key in keys)
+
+
+def _documents(rows: Iterator[Row]) -> Iterator[tuple[dict[str, str], list[Row]]]:
     """A run of comments that has a `document_id` opens a document."""
     metadata: dict[str, str] = {}
     body: list[Row] = []
     for is_comment, run in groupby(rows, _is_comment):
         if not is_comment:
-            body += [row for row in run if row.cells != header]
+            body += run
             continue
-        found = filter(None, (_COMMENT.match(row.cells[0]) for row in run))
+        found = filter(None, (_COMMENT.match("".join(row.cells)) for row in run))
         stated = {match[1]: match[2].strip() for match in found if not _NOT_METADATA.fullmatch(match[1])}
         if "document_id" in stated:
             if metadata or body:
@@ -67,10 +75,11 @@ def _documents(rows: Iterator[Row], header: list[str]) -> Iterator[tuple[dict[st
 
 def _is_comment(row: Row) -> bool:
     """A token may be `#` too, but it has its tags."""
-    return row.cells[0].startswith("#") and not any(cell == "_" or TAG.fullmatch(cell) for cell in row.cells[1:2])
+    is_tagged = any(cell == "_" or TAG.fullmatch(cell) for cell in row.cells[:2])
+    return not is_tagged and "".join(row.cells).startswith("#")
 
 
 def _after(flags: str) -> str:
-    if "EndOfLine" in flags:
+    if "endofline" in flags:
         return "\n"
-    return "" if "NoSpaceAfter" in flags else " "
+    return "" if "nospaceafter" in flags else " "

@@ -75,7 +75,10 @@ class InputFile:
                     if len(line) > MAX_LINE:
                         raise FileError.at(self.name, number, f"the line is over the limit of {MAX_LINE // MIB} MiB")
                     if "\0" in line:
-                        raise UnicodeError
+                        fix = (
+                            "remove it or, if the file is not UTF-8, name its encoding (such as utf-16) with --encoding"
+                        )
+                        raise FileError.at(self.name, number, f"the line holds a NUL character; {fix}")
                     yield line.removeprefix("\ufeff") or "\n"  # files that were joined have a mark each
             except UnicodeError:
                 self.text()  # names the line and the fix

@@ -3,15 +3,18 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
 from evalkit.errors import quoted
 from evalkit.files.cells import key_of
 from evalkit.tasks.document import Span
+from evalkit.tasks.submission import as_number
 
 Pieces = list[tuple[int, int]]
 
+_CHANGED = "was the text changed after it was marked? Restore it, or mark it again"
 _UNSPACED = "\u2e80"  # from here on are the scripts of East Asia, which have no spaces between words
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
@@ -32,6 +35,9 @@ def marked(document: SourceDocument, marks: list[Mark], intake: Intake, file: st
     """
     text = document.text
     placed = _best_placed(text, marks)
+    if shift := _shift(text, [pieces[0] for mark, pieces in zip(marks, placed, strict=True) if mark.quote is None]):
+        cause = f"its last spans cut words in two, and would fit {abs(shift)} characters further"
+        intake.fault(document.file, document.line, f"{cause} {'on' if shift > 0 else 'back'}; {_CHANGED}")
     spans: dict[str, list[Span]] = {}
     for mark, pieces in zip(marks, placed, strict=True):
         if not _fits(text, mark, pieces):
@@ -52,8 +58,9 @@ def offset_marks(items: Iterable[object], document: SourceDocument, intake: Inta
     marks = []
     for item in items:
         start, end, label, quote = _parts(item)
-        if type(start) is int and type(end) is int and isinstance(label, str | int):
-            marks.append(Mark(str(label), [(start, end)], quote if isinstance(quote, str) else None))
+        first, last = as_number(start), as_number(end)
+        if first.is_integer() and last.is_integer() and isinstance(label, str | int):
+            marks.append(Mark(str(label), [(int(first), int(last))], quote if isinstance(quote, str) else None))
         else:
             intake.fault(document.file, document.line, f"{quoted(item)} is not a span with a start, an end and a label")
     return marks
@@ -109,6 +116,23 @@ def _converter(text: str, in_units: bool, crlf_is_one: bool) -> Callable[[int], 
     return lambda offset: bisect_left(counted, offset) if offset >= 0 else offset
 
 
+def _shift(text: str, pieces: Pieces) -> int | None:
+    """Without quotes, an edit shows as two or more last spans that all cut words, and that one shift makes whole."""
+    ragged = list(takewhile(lambda piece: any(_cuts_a_word(text, edge) for edge in piece), sorted(pieces)[::-1]))
+    if len(ragged) < 2:
+        return None
+    for shift in sorted(range(-80, 81), key=abs):
+        if all(_is_whole_words(text, start + shift, end + shift) for start, end in ragged):
+            return shift
+    return None
+
+
+def _is_whole_words(text: str, start: int, end: int) -> bool:
+    if not 0 <= start < end <= len(text) or _cuts_a_word(text, start) or _cuts_a_word(text, end):
+        return False
+    return text[start].isalnum() and text[end - 1].isalnum()
+
+
 def _fits(text: str, mark: Mark, pieces: Pieces) -> bool:
     if not all(0 <= start <= end <= len(text) for start, end in pieces):
         return False
@@ -136,9 +160,8 @@ def _joined(text: str, pieces: Pieces) -> Pieces:
 
 def _misfit(document: SourceDocument, mark: Mark) -> str:
     start, end = mark.pieces[0][0], mark.pieces[-1][1]
-    fix = "was the text changed after it was marked? Restore it, or mark it again"
     if mark.quote is None:
-        return f"the span from {start} to {end} is not within the text's {len(document.text):,} characters; {fix}"
+        return f"the span from {start} to {end} is not within the text's {len(document.text):,} characters; {_CHANGED}"
     there = quoted(document.text[max(start, 0) : max(end, 0)])
     text = f" in {document.file}" if mark.line else ""
-    return f"{quoted(mark.quote)} does not stand at its offsets{text}, {start} to {end}, which hold {there}; {fix}"
+    return f"{quoted(mark.quote)} does not stand at its offsets{text}, {start} to {end}, which hold {there}; {_CHANGED}"

@@ -18,7 +18,7 @@ _MEASURE = """
 import os, subprocess, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss}")
+print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss} {usage.ru_utime + usage.ru_stime}")
 sys.exit(bool(status))
 """
 
@@ -27,6 +27,7 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
 
 def cost(*command: object) -> Cost:
@@ -37,8 +38,8 @@ def cost(*command: object) -> Cost:
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr}")
     output, _, figures = done.stdout.rstrip().rpartition("\n")
-    seconds, kilobytes = map(float, figures.split())
-    return Cost(seconds, kilobytes / 1000, output)
+    seconds, kilobytes, cpu_seconds = map(float, figures.split())
+    return Cost(seconds, kilobytes / 1000, output, cpu_seconds)
 
 
 def side_by_side(commands: Sequence[Sequence[object]], repeats: int) -> list[Cost]:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 
 import msgspec
 
@@ -36,23 +37,36 @@ class Squad(msgspec.Struct):
     data: list[Article]
 
 
-def read_squad(source: Source, encoding: str, *, need_ids: bool = True) -> Squad | None:
+class _Undecoded(msgspec.Struct):
+    data: list[msgspec.Raw]
+
+
+def read_squad(source: Source, encoding: str) -> Squad | None:
     """The file's articles, or None where it is some other kind of file."""
+    articles = squad_articles(source, encoding)
+    return None if articles is None else Squad(list(articles))
+
+
+def squad_articles(source: Source, encoding: str) -> Iterator[Article] | None:
+    """The same one at a time, which takes half the memory."""
     if source.is_zip:
         return None
     # Large files are parsed as the bytes that they are: as a str, one wide character would quadruple their size.
     data = source.data.removeprefix(codecs.BOM_UTF8) if encoding == "utf-8" else source.text(encoding).encode()
     if not (re.match(rb"\s*\{", data) and b'"paragraphs"' in data and b'"qas"' in data):
         return None
+    return _articles(source, encoding, data)
+
+
+def _articles(source: Source, encoding: str, data: bytes) -> Iterator[Article]:
+    place = ""
     try:
-        squad = msgspec.json.decode(data, type=Squad)
+        for number, article in enumerate(msgspec.json.decode(data, type=_Undecoded).data, 1):
+            place = f" in article {number}"
+            yield msgspec.json.decode(article, type=Article)
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
         source.text(encoding)  # names the cause, if that is the encoding
-        raise FileError.at(source.name, None, f"not SQuAD JSON: {error}") from None
-    questions = (question for article in squad.data for paragraph in article.paragraphs for question in paragraph.qas)
-    if need_ids and any(question.id == "" for question in questions):
-        raise FileError.at(source.name, None, 'a question has no "id", by which a run could answer it')
-    return squad
+        raise FileError.at(source.name, None, f"not SQuAD JSON{place}: {error}") from None
 
 
 def encode_squad(documents: list[Document], questions: dict[str, str]) -> bytes:

@@ -160,7 +160,12 @@ class Items(ABC, Generic[Gold, Value, Outcomes]):
 
     @cached_property
     def digest(self) -> str:
-        return sha256(msgspec.msgpack.encode([self.ids, self.groups, *self.gold_content()])).hexdigest()
+        """Of a MessagePack array of the parts, which are encoded one at a time to save memory."""
+        parts = [self.ids, self.groups, *self.gold_content()]
+        digest = sha256(bytes([0x90 + len(parts)]))
+        for part in parts:
+            digest.update(msgspec.msgpack.encode(part))
+        return digest.hexdigest()
 
 
 AnyItems = Items[Any, Any, Any]  # the three types are each kind's own business

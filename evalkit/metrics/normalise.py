@@ -3,8 +3,11 @@
 import re
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from evalkit.metrics.base import Array
 from evalkit.tasks.definition import Normaliser
 
 _JOINT = "\0"
@@ -35,9 +38,20 @@ def normalise(texts: Sequence[str], normaliser: Normaliser, language: str = "en"
     return [text.split() for text in joined.split(_JOINT)] if texts else []
 
 
-def differs_by_normaliser(text: str, language: str) -> bool:
-    """False only where both normalisers are sure to give the same words."""
-    return language != "en" or not text.isascii() or "\n" in text
+def may_differ(texts: Iterable[str], language: str) -> Array:
+    """For each text: False only where both normalisers are sure to give the same words."""
+    return np.array([language != "en" or not text.isascii() or "\n" in text for text in texts], dtype=bool)
+
+
+def have_words(texts: Sequence[str], normaliser: Normaliser, language: str) -> Array:
+    """Whether anything is left of each text. A digit, or more letters than any article has, settles that at once."""
+    articles = ARTICLES.get("en" if normaliser == "squad" else language.partition("-")[0], "")
+    longest = max(map(len, articles.split()), default=0)
+    sure = re.compile(f"[A-Za-z]{{{longest + 1}}}|[0-9]")
+    found = np.fromiter(map(bool, map(sure.search, texts)), bool, len(texts))
+    doubtful = np.flatnonzero(~found)
+    found[doubtful] = list(map(bool, normalise([texts[n] for n in doubtful.tolist()], normaliser, language)))
+    return found
 
 
 def _squad(text: str) -> str:

@@ -34,7 +34,7 @@ def match(
     faults: list[Fault] = []
     placed, strangers = _place(submission, predictions, items, faults)
     values = _parse(name, placed, items, faults)
-    probabilities = _probabilities(name, predictions, items.positions, faults) if items.can_abstain else None
+    probabilities = _probabilities(name, predictions, items, faults) if items.can_abstain else None
     notices = [f"{name}: {notice}" for notice in items.notices(values)]
     missing = [key for key, prediction in zip(items.ids, placed, strict=True) if prediction is None]
     explained = explain_unknown(strangers, items, len(missing) == len(placed)) if strangers else None
@@ -59,6 +59,8 @@ def _place(
     submission: Submission, predictions: Sequence[Prediction], items: AnyItems, faults: list[Fault]
 ) -> tuple[Sequence[Prediction | None], list[Prediction]]:
     """Each item's prediction, and the predictions that are for no item."""
+    if [prediction.id for prediction in predictions] == items.ids:
+        return predictions, []
     placed: list[Prediction | None] = [None] * len(items.ids)
     unscored: dict[str, Prediction] = {}
     strangers = []
@@ -93,10 +95,10 @@ def _parse(name: str, placed: Sequence[Prediction | None], items: AnyItems, faul
 
 
 def _probabilities(
-    name: str, predictions: Sequence[Prediction], positions: dict[str, int], faults: list[Fault]
+    name: str, predictions: Sequence[Prediction], items: AnyItems, faults: list[Fault]
 ) -> Array | None:
     """Each item's no-answer score, if the run gives any; as in SQuAD, it is 0 where none is given."""
-    given = [p for p in predictions if p.no_answer_probability not in (None, "") and p.id in positions]
+    given = [p for p in predictions if p.no_answer_probability not in (None, "") and p.id in items.positions]
     if not given:
         return None
     numbers = [as_number(prediction.no_answer_probability) for prediction in given]
@@ -104,6 +106,6 @@ def _probabilities(
         if not math.isfinite(number):
             wrong = f"{quoted(prediction.no_answer_probability)} is not a no_answer_probability; give a number"
             faults.append(Fault(name, prediction.line, wrong))
-    probabilities = np.zeros((len(positions), 2))
-    probabilities[[positions[prediction.id] for prediction in given]] = np.c_[numbers, range(len(given))]
+    probabilities = np.zeros((len(items.ids), 2))
+    probabilities[[items.positions[prediction.id] for prediction in given]] = np.c_[numbers, range(len(given))]
     return probabilities

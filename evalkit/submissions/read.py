@@ -3,8 +3,11 @@
 import os
 import re
 from hashlib import sha256
+from itertools import repeat
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple, Union
+
+import msgspec
 
 from evalkit.errors import Fault, FileError, UsageError, quoted, some
 from evalkit.files.json_records import Record
@@ -89,6 +92,8 @@ def _series_as_frame(run: "InMemory | Series") -> InMemory:
 
 def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | None = None) -> Submission:
     source.check_counts()
+    if encoding == "utf-8" and (answers := _plain_answers(source.data)):
+        return Submission(source.name, answers, info)
     faults: list[Fault] = []
     titles: set[int] = set()
     records = file_records(
@@ -97,6 +102,24 @@ def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | N
     )  # fmt: skip
     predictions = _predictions(source.name, records, faults)
     return Submission(source.name, predictions, info, tuple(faults), frozenset(titles))
+
+
+def _plain_answers(data: bytes) -> list[Prediction] | None:
+    """A sound `{id: answer}` object, on one line or with a line for each, read at once. None for any other file."""
+    try:
+        answers = msgspec.json.decode(data, type=dict[str, str])
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        return None
+    ids = list(answers)
+    quotes = 4 * len(ids) + "".join(ids).count('"') + "".join(answers.values()).count('"')
+    is_whole = data.count(b'"') == quotes and b"\\u0022" not in data  # or a repeated id has been dropped
+    breaks = data.count(b"\n", 0, data.rindex(b"}"))
+    is_record = any(key.lower() in ("id", "text", "prediction") for key in ids[:50])
+    if not is_whole or is_record or breaks not in (0, len(ids) + 1) or "" in answers or list(map(str.strip, ids)) != ids:
+        return None
+    lines = range(2, len(ids) + 2) if breaks else repeat(1)
+    nothing = [repeat(None)] * 4
+    return list(map(Prediction, ids, answers.values(), *nothing, lines))
 
 
 def run_info(source: Source) -> dict[str, RunInfo] | None:

@@ -25,7 +25,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
-    squad = read_squad(file.source, file.encoding, need_ids=False)
+    squad = read_squad(file.source, file.encoding)
     articles = squad.data if squad else []
     passages = []
     for article in articles:

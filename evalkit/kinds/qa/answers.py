@@ -9,10 +9,10 @@ import numpy as np
 from evalkit.kinds.qa.metrics import QaOutcomes
 from evalkit.kinds.qa.predictions import Predicted
 from evalkit.metrics.base import Array
-from evalkit.metrics.normalise import differs_by_normaliser, normalise
+from evalkit.metrics.normalise import have_words, may_differ, normalise
 from evalkit.tasks.definition import Normaliser
 
-CHUNK = 50_000  # questions normalised at once, which bounds memory
+CHUNK = 5_000  # questions normalised at once, which stay in the processor's cache
 
 Words = list[str]
 
@@ -31,41 +31,35 @@ class Answers:
 
     @cached_property
     def has_answer(self) -> Array:
-        return np.array(list(map(bool, self.gold)))
+        return _truths(self.gold)
 
     @cached_property
     def empty_f1(self) -> Array:
         """As officially, a question whose answers all normalise to nothing is answered by nothing."""
-        doubtful = np.flatnonzero(self.has_answer)
-        firsts = [self.gold[n][0] for n in doubtful.tolist()]
-        is_blank = [
-            not words
-            for n in range(0, len(firsts), CHUNK)
-            for words in normalise(firsts[n : n + CHUNK], self.normaliser, self.language)
-        ]
         scores: Array = 1.0 - self.has_answer
-        positions = doubtful[np.array(is_blank, dtype=bool)].tolist()
-        scores[positions] = self._judge([""] * len(self.gold), positions, self.normaliser)[1]
+        firsts = [answers[0] for answers in self.gold if answers]
+        doubtful = np.flatnonzero(self.has_answer)[~have_words(firsts, self.normaliser, self.language)]
+        scores[doubtful] = self._compare([""] * len(self.gold), doubtful.tolist(), self.normaliser)[1]
         return scores
 
     @cached_property
-    def _gold_differs(self) -> list[bool]:
-        return [differs_by_normaliser("".join(answers), self.language) for answers in self.gold]
+    def _gold_differs(self) -> Array:
+        return may_differ(map("".join, self.gold), self.language)
 
     def outcomes(self, predictions: Sequence[Predicted | None]) -> QaOutcomes:
         """None is a missing prediction, which is wrong. `exact` and `f1` read the first of several values."""
-        lists = {n: values for n, values in enumerate(predictions) if isinstance(values, tuple)}
-        firsts = [values[0] if isinstance(values, tuple) else values for values in predictions]
-        is_given = np.array([prediction is not None for prediction in firsts])
+        lists = {n: values for n, values in enumerate(predictions) if type(values) is tuple}
+        firsts = [values[0] if type(values) is tuple else values or "" for values in predictions]
+        is_given = np.array([prediction is not None for prediction in predictions])
         exact = self.empty_f1 * is_given
         f1 = exact.copy()
         predicted_values = np.zeros(len(firsts))
-        answered = [n for n, prediction in enumerate(firsts) if prediction]
+        answered = np.flatnonzero(_truths(firsts))
         exact[answered], f1[answered], predicted_values[answered] = self._judge(firsts, answered, self.normaliser)
-        other_f1 = self._other_f1(firsts, f1)
+        other_f1 = self._other_f1(firsts, is_given, f1)
         gold_values = 1.0 - self.empty_f1
         matched = f1 * gold_values
-        sets = {n: (firsts[n] or "",) for n in self.several} | lists
+        sets = {n: (firsts[n],) for n in self.several} | lists
         if sets:
             positions = list(sets)
             matched[positions], predicted_values[positions], gold_values[positions] = self._match_sets(sets).T
@@ -78,33 +72,39 @@ class Answers:
         distinct = list(set(texts))
         return dict(zip(distinct, normalise(distinct, normaliser or self.normaliser, self.language), strict=True))
 
-    def _other_f1(self, predictions: Sequence[str | None], f1: Array) -> Array:
+    def _other_f1(self, predictions: Sequence[str], is_given: Array, f1: Array) -> Array:
         """F1 under the normaliser that the task does not rank by."""
-        again = [
-            n
-            for n, (prediction, gold_differs) in enumerate(zip(predictions, self._gold_differs, strict=True))
-            if prediction is not None
-            and (gold_differs or (prediction and differs_by_normaliser(prediction, self.language)))
-        ]
+        again = np.flatnonzero(is_given & (self._gold_differs | may_differ(predictions, self.language)))
         other_f1 = f1.copy()
         other_f1[again] = self._judge(predictions, again, "historical" if self.normaliser == "squad" else "squad")[1]
         return other_f1
 
-    def _judge(
-        self, predictions: Sequence[str | None], positions: list[int], normaliser: Normaliser
-    ) -> tuple[list[bool], list[float], list[bool]]:
-        """At each position: whether the prediction is exact, its F1, and whether it has any words."""
-        exact, f1, has_words = [], [], []
+    def _judge(self, predictions: Sequence[str], positions: Array, normaliser: Normaliser) -> tuple[Array, Array, Array]:
+        """At each position: whether the prediction is exact, its F1, and whether it has any words.
+
+        Most predictions are a gold answer to the letter, and need no normalising.
+        """
+        texts = [predictions[n] for n in positions.tolist()]
+        has_words = have_words(texts, normaliser, self.language)
+        is_copy = np.array([predictions[n] in self.gold[n] for n in positions.tolist()], dtype=bool)
+        rest = ~(is_copy & has_words)
+        exact, f1 = np.ones((2, len(positions)))
+        exact[rest], f1[rest] = self._compare(predictions, positions[rest].tolist(), normaliser)
+        return exact, f1, has_words
+
+    def _compare(
+        self, predictions: Sequence[str], positions: list[int], normaliser: Normaliser
+    ) -> tuple[list[bool], list[float]]:
+        exact, f1 = [], []
         for first in range(0, len(positions), CHUNK):
-            pairs = [(predictions[n] or "", self.gold[n]) for n in positions[first : first + CHUNK]]
+            pairs = [(predictions[n], self.gold[n]) for n in positions[first : first + CHUNK]]
             words = self.words([text for prediction, answers in pairs for text in (prediction, *answers)], normaliser)
             for prediction, answers in pairs:
                 predicted = words[prediction]
                 golds = [gold for answer in answers if (gold := words[answer])] or [[]]
                 exact.append(predicted in golds)
                 f1.append(1.0 if exact[-1] else max([word_f1(predicted, gold) for gold in golds]))
-                has_words.append(bool(predicted))
-        return exact, f1, has_words
+        return exact, f1
 
     def _match_sets(self, sets: dict[int, tuple[str, ...]]) -> Array:
         """[question, 3]: the sum of the best matching, the number of predicted values, and that of gold values."""
@@ -122,10 +122,16 @@ class Answers:
 
 
 def word_f1(predicted: Words, gold: Words) -> float:
-    shared = set(predicted).intersection(gold)
-    if not shared:
-        return 0.0
-    return 2 * sum([min(predicted.count(word), gold.count(word)) for word in shared]) / (len(predicted) + len(gold))
+    distinct = set(predicted)
+    shared = distinct.intersection(gold)
+    count = len(shared)
+    if count and len(distinct) < len(predicted):  # a repeated word counts as often as both have it
+        count = sum([min(predicted.count(word), gold.count(word)) for word in shared])
+    return 2 * count / (len(predicted) + len(gold)) if count else 0.0
+
+
+def _truths(values: Sequence[object]) -> Array:
+    return np.fromiter(map(bool, values), bool, len(values))
 
 
 def _distinct(values: Iterable[Words]) -> list[Words]:

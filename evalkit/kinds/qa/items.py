@@ -41,9 +41,10 @@ class QaItems(Items[tuple[str, ...], Predicted, QaOutcomes]):
         return predicted_answer(prediction, self.documents[position].text, lists_in_cells=bool(self.many))
 
     def notices(self, values: Sequence[Predicted | None]) -> list[str]:
+        short = Counter(value for value in values if value and len(value) < 20)
         return [
             f'{count:,} predictions are {quoted(answer)}, which counts as an answer. To abstain, predict "" or null.'
-            for answer, count in Counter(values).most_common(3)
+            for answer, count in short.most_common(2)
             if isinstance(answer, str) and count > 1 and answer.lower().strip(" .") in _MEANT_AS_NO_ANSWER
         ]
 

@@ -56,5 +56,6 @@ from .tasks.submission import Submission as Submission
 from .training.frames import folds as folds
 from .training.frames import load_frame as load_frame
 from .training.sklearn_scorer import sklearn_scorer as sklearn_scorer
+from .authoring.preview import preview_data as preview_data
 
 __version__: str

@@ -42,9 +42,11 @@ class _System:
     serves_any_labels: bool = False
 
     def key(self, job: AnyJob) -> tuple[object, ...]:
-        labels = None if self.serves_any_labels else tuple(kind_of(job.task).labels(job.task))
-        documents = [tuple((d.id, d.years) for d in documents) for documents in (job.train, job.unlabelled, job.dev)]
-        return job.task.folder, job.task.language, job.model, labels, *documents
+        taught = [tuple((d.id, d.years) for d in documents) for documents in (job.train, job.unlabelled)]
+        key = job.task.folder, job.task.language, job.model, *taught
+        if self.serves_any_labels:
+            return key
+        return *key, tuple(kind_of(job.task).labels(job.task)), tuple(document.id for document in job.dev)
 
 
 def run_baseline(

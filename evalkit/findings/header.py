@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit.files.tables import key_of
+from evalkit.kinds.labels import is_yes
 
 PREFIX = "predicted_"
 ORDER = "check_order"
@@ -38,7 +39,7 @@ class Header:
     def earlier_cells(self, columns: Mapping[str, str | None]) -> dict[str, str]:
         """By plain name. `checked` is there only if it says yes."""
         cells = {name: columns.get(title) or "" for name, title in self.earlier.items()}
-        if cells.get(CHECKED) != "yes":
+        if not is_yes(cells.get(CHECKED, "")):
             cells.pop(CHECKED, None)
         return cells
 

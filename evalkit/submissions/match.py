@@ -94,9 +94,7 @@ def _parse(name: str, placed: Sequence[Prediction | None], items: AnyItems, faul
     return values
 
 
-def _probabilities(
-    name: str, predictions: Sequence[Prediction], items: AnyItems, faults: list[Fault]
-) -> Array | None:
+def _probabilities(name: str, predictions: Sequence[Prediction], items: AnyItems, faults: list[Fault]) -> Array | None:
     """Each item's no-answer score, if the run gives any; as in SQuAD, it is 0 where none is given."""
     given = [p for p in predictions if p.no_answer_probability not in (None, "") and p.id in items.positions]
     if not given:

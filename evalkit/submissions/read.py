@@ -115,7 +115,13 @@ def _plain_answers(data: bytes) -> list[Prediction] | None:
     is_whole = data.count(b'"') == quotes and b"\\u0022" not in data  # or a repeated id has been dropped
     breaks = data.count(b"\n", 0, data.rindex(b"}"))
     is_record = any(key.lower() in ("id", "text", "prediction") for key in ids[:50])
-    if not is_whole or is_record or breaks not in (0, len(ids) + 1) or "" in answers or list(map(str.strip, ids)) != ids:
+    if (
+        not is_whole
+        or is_record
+        or breaks not in (0, len(ids) + 1)
+        or "" in answers
+        or list(map(str.strip, ids)) != ids
+    ):
         return None
     lines = range(2, len(ids) + 2) if breaks else repeat(1)
     nothing = [repeat(None)] * 4

@@ -71,7 +71,7 @@ class DatingColumns(ModelColumns[Dated]):
             "earliest": finding.earliest,
             "latest": finding.latest,
             "words": SEPARATOR.join(finding.words),
-            "nearest": SEPARATOR.join(f"{parallel.id} ({parallel.year})" for parallel in finding.nearest),
+            "nearest": SEPARATOR.join(map(_named, finding.nearest)),
             "unusual": "yes" if finding.is_unusual else "no",
             "checked_date": finding.checked_date,
         }
@@ -82,3 +82,8 @@ class DatingColumns(ModelColumns[Dated]):
             f"It knows the years {scale.first} to {scale.last} from {self.task.corpus.title}, "
             "and dates every text within them."
         )
+
+
+def _named(parallel: Parallel) -> str:
+    date = "-".join(map(str, parallel.period)) if parallel.period else parallel.year
+    return f"{parallel.id} ({date})"

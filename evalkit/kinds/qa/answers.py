@@ -79,7 +79,9 @@ class Answers:
         other_f1[again] = self._judge(predictions, again, "historical" if self.normaliser == "squad" else "squad")[1]
         return other_f1
 
-    def _judge(self, predictions: Sequence[str], positions: Array, normaliser: Normaliser) -> tuple[Array, Array, Array]:
+    def _judge(
+        self, predictions: Sequence[str], positions: Array, normaliser: Normaliser
+    ) -> tuple[Array, Array, Array]:
         """At each position: whether the prediction is exact, its F1, and whether it has any words.
 
         Most predictions are a gold answer to the letter, and need no normalising.

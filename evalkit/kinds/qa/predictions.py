@@ -1,16 +1,11 @@
 """Reading a predicted answer: words, offsets into the text, or a list of either."""
 
-import re
-from ast import literal_eval
-from contextlib import suppress
-
 from evalkit.errors import quoted
+from evalkit.files.cells import list_in_cell
 from evalkit.kinds.items import Refused
 from evalkit.tasks.submission import ABSENT, Columns, Prediction, as_number
 
 Predicted = str | tuple[str, ...]  # one answer, "" for none, or two and more values
-
-_LIST_IN_A_CELL = re.compile(r"""\[\s*(["'].*["']\s*)?\]""", re.DOTALL)
 
 
 def predicted_answer(prediction: Prediction, text: str, *, lists_in_cells: bool) -> Predicted:
@@ -22,9 +17,8 @@ def predicted_answer(prediction: Prediction, text: str, *, lists_in_cells: bool)
                 "the row has more than an id and an answer; quote the answer, or name the columns in a header"
             )
         value = value[0]
-    if lists_in_cells and isinstance(value, str) and _LIST_IN_A_CELL.fullmatch(value):
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-            value = literal_eval(value)
+    if lists_in_cells and isinstance(value, str) and (listed := list_in_cell(value)) is not None:
+        value = listed
     if isinstance(value, list | tuple):
         return _several([_words(one) for one in value])
     if value is not ABSENT and (words := _words(value)):

@@ -27,7 +27,8 @@ function plot({ first, last, curve, year, earliest, latest }) {
 }
 
 function parallels({ nearest }) {
-  const items = nearest.map(([id, year, excerpt]) => el("li", {}, `${year}: ${id}`, excerpt ? el("div", { class: "soft" }, excerpt) : null));
+  const items = nearest.map(([id, year, excerpt, period]) =>
+    el("li", {}, `${period?.join("-") ?? year}: ${id}`, excerpt ? el("div", { class: "soft" }, excerpt) : null));
   return nearest.length ? [el("h3", {}, "The nearest dated training texts"), el("ul", {}, items)] : [];
 }
 

@@ -5,6 +5,7 @@ from .authoring.exchange import export_data as export_data
 from .authoring.exchange import import_data as import_data
 from .authoring.gate import LeakError as LeakError
 from .authoring.new import new_task as new_task
+from .authoring.preview import preview_data as preview_data
 from .authoring.release import release_task as release_task
 from .baselines.recipes import list_recipes as list_recipes
 from .baselines.run import run_baseline as run_baseline
@@ -20,6 +21,7 @@ from .board.github import write_workflows as write_workflows
 from .board.start import init_board as init_board
 from .board.start import seal_board as seal_board
 from .board.update import update_board as update_board
+from .bundles.export import export_board as export_board
 from .corpora.store import fetch_data as fetch_data
 from .corpora.store import load_split as load_split
 from .corpora.user_files import read_documents as read_documents
@@ -56,6 +58,5 @@ from .tasks.submission import Submission as Submission
 from .training.frames import folds as folds
 from .training.frames import load_frame as load_frame
 from .training.sklearn_scorer import sklearn_scorer as sklearn_scorer
-from .authoring.preview import preview_data as preview_data
 
 __version__: str

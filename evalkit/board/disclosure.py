@@ -4,7 +4,6 @@ The runs may be public. So a figure is an equation in the gold, and two figures 
 are an equation in one item's gold.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -79,11 +78,10 @@ class Guard:
     def public(self, result: Result, digits: int, withheld: set[str]) -> Result:
         """The primary metric alone, to the digits that are shown, and no digest of the gold."""
         primary = result.primary
-        scale = 10**digits
         intervals = {}
         if primary in result.intervals:
             low, high = result.intervals[primary]
-            intervals[primary] = (math.floor(low * scale + 1e-9) / scale, math.ceil(high * scale - 1e-9) / scale)
+            intervals[primary] = (round(low, digits), round(high, digits))
         breakdowns = dict(result.breakdowns)
         rows = {name: row for name, row in breakdowns.pop(self._by, {}).items() if name not in withheld}
         if rows:
@@ -133,6 +131,7 @@ def public_reason(faults: Sequence[Fault], *, quotes_words: bool) -> str:
         return quote[0] if quotes_words and " " not in quote[0] else '"…"'
 
     reason = re.sub(r'"(?:[^"\\]|\\.)*("|$)', shown, str(faults[0]))
+    reason = reason.partition(", or give --allow-missing")[0]  # which no board takes
     return reason + (f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else "")
 
 

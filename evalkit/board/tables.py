@@ -198,8 +198,9 @@ class _Judging:
 
     def _table(self, task: Task, phase: Phase, listed: list[Listed]) -> TaskStandings:
         definition = task.definition
-        evaluator = None
-        if any(one.score for one in listed):
+        is_hidden = self.board.is_gold_hidden(task, phase.split) and not self.preview
+        evaluator = None  # for the order under other metrics, which would tell of them
+        if not is_hidden and any(one.score for one in listed):
             evaluator = self.referee.evaluator(self.referee.items(task.name, definition.version, phase.split))
         rows, orders = ranked(listed, task_metrics(task)[definition.primary].better, evaluator)
         return TaskStandings(
@@ -208,7 +209,7 @@ class _Judging:
             phase=phase.name,
             split=phase.split,
             is_sealed=self._is_sealed(phase),
-            is_gold_hidden=self.board.is_gold_hidden(task, phase.split) and not self.preview,
+            is_gold_hidden=is_hidden,
             primary=definition.primary,
             signature=next((row.result.signature for row in rows if row.result), None),
             rows=rows,

@@ -141,7 +141,7 @@ def test_an_official_name_fetches_no_other_task(monkeypatch):
 
 def test_the_site_holds_no_text_and_no_gold():
     init(task="ships"), add("a", 3, task="ships"), built()
-    site = b"".join(tree("site").values()).decode()
+    site = b"".join(tree("site").values()).decode(errors="replace")
     documents = evalkit.load_split("ships")
     assert not [d for d in documents if d.id in site or d.text[:30] in site or d.answers["master"][0].text in site]
 

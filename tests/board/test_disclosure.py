@@ -47,7 +47,8 @@ def test_runs_that_differ_in_an_item_or_two_share_their_figures(task, guess):
     first, second, third, other = sorted(rows(), key=lambda row: row.team)
     assert figures(first) == figures(second) == figures(third) != figures(other)
     assert [row.marks for row in (first, second, third, other)] == [[], ["near copy"], ["near copy"], []]
-    assert len({row.value for row in rows(preview=True)}) == 4
+    (exact,) = standings(preview=True).tasks
+    assert len({row.value for row in exact.rows}) == 4 and exact.orders and not standings().tasks[0].orders
 
 
 def test_a_run_that_answers_one_question_is_scored_as_the_empty_one():
@@ -89,7 +90,9 @@ def test_a_run_over_the_limit_has_no_score():
 def test_a_fault_names_no_id_since_their_order_is_private():
     init()
     send("a", gold_run("periods")[5:], "--keep-invalid")
-    assert "missing" in rows()[0].note and not any(record["id"] in rows()[0].note for record in gold_run("periods"))
+    assert rows()[0].note.endswith("add them") and not any(
+        record["id"] in rows()[0].note for record in gold_run("periods")
+    )
 
 
 def test_released_gold_brings_every_figure(monkeypatch):

@@ -19,6 +19,7 @@ from scipy.sparse import csr_array
 from evalkit.baselines.qa.crf_features import Indices
 
 Floats = NDArray[np.float64]
+Tags = NDArray[np.int8]
 Mask = NDArray[np.bool_]
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
@@ -26,9 +27,9 @@ TAGS = 5
 UNKNOWN = -1  # the tag of a token that has no gold
 
 LEAST_PROBABILITY = 0.001  # of a span that is worth a look
-SAMPLE = 0.02  # the share of unmarked tokens that is learnt from in any case
-DOUBT = 0.02  # any other is, if the rough chain gives it this chance to be in a span
-LEAST_OUTSIDE = 4  # the count that a feature needs if it is never in a span
+_UNMARKED_PER_MARKED = 4  # tokens that are sampled, and as many again that are chosen as hard
+_LEAST_UNMARKED = 300
+_LEAST_OUTSIDE = 4  # the count that a feature needs if it is never in a span
 _IMPOSSIBLE = -30.0
 _MAY_FOLLOW = np.equal.outer(np.isin(range(TAGS), [BEGIN, INSIDE]), np.isin(range(TAGS), [INSIDE, END]))
 _SEQUENCE = 2000  # tokens handed to CRFsuite at once
@@ -113,22 +114,28 @@ class Learner:
     iterations: int
     seed: int
 
-    def learn(self, tags: NDArray[np.int8]) -> Chain:
-        """Most tokens are plainly outside every span, and teach nothing. A rough chain finds those that are not."""
-        is_known, is_marked = tags != UNKNOWN, tags > OUTSIDE
-        if is_marked.sum() * 8 > is_known.sum():
-            return self._fit(tags, is_known, self.iterations)
-        chosen = _widened(is_marked) | (np.random.default_rng(self.seed).random(len(tags)) < SAMPLE)
-        rough = self._fit(tags, chosen & is_known, self.iterations // 3)
-        _, alpha, beta = rough.lattice(self.columns, self.bounds)
-        is_doubtful = alpha[:, OUTSIDE] * beta[:, OUTSIDE] < 1 - DOUBT
-        return self._fit(tags, (chosen | _widened(is_doubtful)) & is_known, self.iterations)
+    def learn(self, tags: Tags) -> Chain:
+        """Most tokens are plainly outside every span, and teach nothing.
 
-    def _fit(self, tags: NDArray[np.int8], chosen: Mask, iterations: int) -> Chain:
+        So a rough chain is learnt from the spans and a sample of the rest, and the tokens that mislead it are added.
+        """
+        is_known, is_marked = tags != UNKNOWN, tags > OUTSIDE
+        wanted = _UNMARKED_PER_MARKED * int(is_marked.sum()) + _LEAST_UNMARKED
+        if is_known.sum() < 2 * wanted:
+            return self._fit(tags, is_known, self.iterations)
+        is_sampled = np.random.default_rng(self.seed).random(len(tags)) < wanted / is_known.sum()
+        chosen = (is_marked | np.roll(is_marked, 1) | np.roll(is_marked, -1) | is_sampled) & is_known
+        _, alpha, beta = self._fit(tags, chosen, self.iterations // 3).lattice(self.columns, self.bounds)
+        others = np.flatnonzero(is_known & ~chosen)
+        plainness = alpha[others, OUTSIDE] * beta[others, OUTSIDE]
+        chosen[others[np.argsort(plainness, kind="stable")[:wanted]]] = True
+        return self._fit(tags, chosen, self.iterations)
+
+    def _fit(self, tags: Tags, chosen: Mask, iterations: int) -> Chain:
         parameters = {"c1": self.l1, "c2": self.l2, "max_iterations": iterations, "feature.possible_transitions": True}
         trainer = pycrfsuite.Trainer("lbfgs", parameters, verbose=False)
         columns, tags = self.columns[chosen], tags[chosen]
-        is_useful = np.bincount(columns.ravel(), minlength=self.features) >= LEAST_OUTSIDE
+        is_useful = np.bincount(columns.ravel(), minlength=self.features) >= _LEAST_OUTSIDE
         is_useful[columns[tags > OUTSIDE]] = True
         names = np.empty(self.features, dtype=object)
         names[is_useful] = [b"%d" % number for number in np.flatnonzero(is_useful).tolist()]
@@ -156,7 +163,3 @@ def _trained(trainer: pycrfsuite.Trainer, features: int) -> tuple[NDArray[np.flo
         entries = np.array(re.findall(rf"\({number}\) (\d+) --> (\d): (\S+)", text), dtype=float).reshape(-1, 3)
         table[entries[:, 0].astype(int), entries[:, 1].astype(int)] = entries[:, 2]
     return tables
-
-
-def _widened(mask: Mask) -> Mask:
-    return mask | np.roll(mask, 1) | np.roll(mask, -1)

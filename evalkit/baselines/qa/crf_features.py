@@ -1,4 +1,4 @@
-"""Tokens and their features for `qa-crf`, as arrays. A feature is a 32-bit hash, so a saved model holds no text."""
+"""Tokens and their features for `qa-crf`, as arrays. A feature is a 32-bit hash, so there is no table of words."""
 
 import re
 import unicodedata
@@ -17,7 +17,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # 
 WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}])+|[{_UNSPACED}]")
 _TOKEN = re.compile(rf"{WORD.pattern}|\S|\Z")
 
-NEAR, FAR = 4, 12  # words on each side that count in a bag
+NEAR, FAR = 4, 12  # the distances, in words, that count in a bag
+_LOWER = crc32(b"a")  # the shape of a word in lower case
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,15 @@ def folded(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold()
 
 
-def feature_hashes(tokens: TokenStream) -> Iterator[tuple[int, Hashes]]:
+def hashes_of(values: Sequence[str]) -> Hashes:
+    return np.array([crc32(value.encode(errors="surrogatepass")) for value in values], dtype=np.uint32)
+
+
+def feature_hashes(tokens: TokenStream, grades: Hashes) -> Iterator[tuple[int, Hashes]]:
     """Each template's group, and its feature at every token. The templates of one group share their features."""
     view = _View(tokens)
     group = 0
-    for group, parts in enumerate(_templates(view)):
+    for group, parts in enumerate(_templates(view, grades)):
         yield group, _joined(group, *parts)
     for bag in _bags(view):
         group += 1
@@ -75,10 +80,10 @@ def feature_hashes(tokens: TokenStream) -> Iterator[tuple[int, Hashes]]:
             yield group, _joined(group, member)
 
 
-def common_features(tokens: TokenStream, least_texts: int) -> list[Hashes]:
+def common_features(tokens: TokenStream, grades: Hashes, least_texts: int) -> list[Hashes]:
     """For each group, its features that occur in at least so many texts, sorted."""
     pairs: dict[int, list[NDArray[np.uint64]]] = {}
-    for group, hashes in feature_hashes(tokens):
+    for group, hashes in feature_hashes(tokens, grades):
         pairs.setdefault(group, []).append(hashes.astype(np.uint64) << np.uint64(32) | tokens.text.astype(np.uint64))
     vocabulary = []
     for members in pairs.values():
@@ -89,14 +94,14 @@ def common_features(tokens: TokenStream, least_texts: int) -> list[Hashes]:
     return vocabulary
 
 
-def feature_columns(tokens: TokenStream, vocabulary: Sequence[Hashes]) -> NDArray[np.int32]:
+def feature_columns(tokens: TokenStream, grades: Hashes, vocabulary: Sequence[Hashes]) -> NDArray[np.int32]:
     """A row of feature numbers for each token. Each group has one more number, for all that is not in the vocabulary.
 
     So "an unknown word stands here" is itself a feature, and a good sign of a name.
     """
     offsets = np.cumsum([0, *(len(known) + 1 for known in vocabulary)])
     columns = []
-    for group, hashes in feature_hashes(tokens):
+    for group, hashes in feature_hashes(tokens, grades):
         known = vocabulary[group]
         place = np.searchsorted(known, hashes)
         is_known = np.append(known, 0)[place] == hashes
@@ -109,7 +114,7 @@ def feature_count(vocabulary: Sequence[Hashes]) -> int:
 
 
 def group_count() -> int:
-    return len(common_features(token_stream([""]), 1))
+    return len(common_features(token_stream([""]), np.zeros(1, np.uint32), 1))
 
 
 class _View:
@@ -136,8 +141,7 @@ class _View:
         self._words_before = np.cumsum(self.is_word) - self.is_word
 
     def _of(self, values: list[str]) -> Hashes:
-        hashes = [crc32(value.encode(errors="surrogatepass")) for value in values]
-        return np.array(hashes, dtype=np.uint32)[self.tokens.form]
+        return hashes_of(values)[self.tokens.form]
 
     def at(self, values: Hashes, places: Indices) -> Hashes:
         """The value at another place for each token, or 0 where that is outside its text."""
@@ -161,7 +165,7 @@ class _View:
         return first[which], last[which], counts[which]
 
     def run_edges(self) -> tuple[Indices, Indices]:
-        """For each token: the nearest word in lower case, or line's end, before it and after it. Names lie between."""
+        """For each token: the nearest word in lower case before it and after it. Names lie between."""
         is_lower = np.array([form.islower() for form in self.tokens.forms])[self.tokens.form]
         is_edge = is_lower | (self.place == self.last)
         before = np.maximum.accumulate(np.where(is_edge, self.place, -1))
@@ -169,7 +173,7 @@ class _View:
         return np.append(-1, before[:-1]), np.append(after[1:], len(self.place))
 
 
-def _templates(view: _View) -> Iterator[tuple[Hashes, ...]]:
+def _templates(view: _View, grades: Hashes) -> Iterator[tuple[Hashes, ...]]:
     """Each template is the values whose combination makes a feature."""
     word, shape, gap, beside = view.word, view.shape, view.gap, view.beside
     yield from [(word,), (shape,), (view.prefix,), (view.suffix,), (view.ending, shape)]
@@ -183,6 +187,10 @@ def _templates(view: _View) -> Iterator[tuple[Hashes, ...]]:
             yield (view.words_away(view.stem, distance * side),)
     yield (gap, shape, beside(gap, 1))
     yield (beside(shape, -1), gap, shape, beside(gap, 1), beside(shape, 1))
+
+    yield (grades, shape)
+    yield (view.words_away(grades, -1), grades)
+    yield (view.words_away(grades, 1), grades)
 
     line = view.tokens.line
     line_start, line_stop = np.searchsorted(line, line), np.searchsorted(line, line, side="right")
@@ -212,12 +220,14 @@ def _bags(view: _View) -> Iterator[list[Hashes]]:
 
 def _shape(form: str) -> str:
     """`Aa` for "Anna", `A` for an initial, `AA` for "ANNA", `00` for 12; punctuation stands for itself."""
-    classes = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in form)
-    classes = re.sub(rf"[{_MARKS}]", "", classes)
+    classes = re.sub(rf"[{_MARKS}]", "", "".join(map(_class_of, form)))
     return re.sub(r"(a)a+|(AA)A+|(0000)0+", r"\1\2\3", classes)
 
 
-_LOWER = crc32(b"a")
+def _class_of(character: str) -> str:
+    if character.isalpha():
+        return "A" if character.isupper() else "a"
+    return "0" if character.isdigit() else character
 
 
 def _scale(counts: Indices) -> Hashes:

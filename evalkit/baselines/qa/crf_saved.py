@@ -10,7 +10,8 @@ import safetensors.numpy
 
 from evalkit.baselines.qa.crf_chain import TAGS, Chain
 from evalkit.baselines.qa.crf_features import Hashes, feature_count, group_count
-from evalkit.baselines.qa.crf_values import Thresholds
+from evalkit.baselines.qa.crf_lexicon import Lexicon
+from evalkit.baselines.qa.crf_rules import DecisionRule
 from evalkit.errors import FileError
 from evalkit.files.stored import format_of, read_stored, write_stored
 from evalkit.files.write import write_file
@@ -21,11 +22,12 @@ HEADS = "heads.json"
 
 @dataclass(frozen=True)
 class Learnt:
-    """Every attribute of the task has thresholds. One for which training had no answer has no chain."""
+    """Every attribute of the task has a rule. One for which training had no answer has no chain."""
 
+    lexicon: Lexicon
     vocabulary: list[Hashes]
     chains: dict[str, Chain]
-    thresholds: dict[str, Thresholds]
+    rules: dict[str, DecisionRule]
 
 
 class CrfHeads(msgspec.Struct, frozen=True):
@@ -34,7 +36,7 @@ class CrfHeads(msgspec.Struct, frozen=True):
     format: int
     sha256: str
     chains: list[str]
-    thresholds: dict[str, Thresholds]
+    rules: dict[str, DecisionRule]
 
 
 def write_learnt(learnt: Learnt, folder: Path) -> None:
@@ -44,9 +46,9 @@ def write_learnt(learnt: Learnt, folder: Path) -> None:
         "weights": np.stack([chain.weights for chain in learnt.chains.values()]),
         "transitions": np.stack([chain.transitions for chain in learnt.chains.values()]),
     }
-    data = safetensors.numpy.save(arrays)
+    data = safetensors.numpy.save(arrays | learnt.lexicon._asdict())
     write_file(folder / WEIGHTS, data)
-    heads = CrfHeads(format_of(CrfHeads), sha256(data).hexdigest(), list(learnt.chains), learnt.thresholds)
+    heads = CrfHeads(format_of(CrfHeads), sha256(data).hexdigest(), list(learnt.chains), learnt.rules)
     write_stored(folder / HEADS, heads)
 
 
@@ -62,10 +64,13 @@ def read_learnt(folder: Path) -> Learnt:
     shapes = len(vocabulary), weights.shape, transitions.shape
     if shapes != (group_count(), (count, feature_count(vocabulary), TAGS), (count, TAGS, TAGS)):
         raise _damaged(folder, "its arrays do not fit its attributes and features")
+    lexicon = Lexicon(*(arrays[name] for name in Lexicon._fields))
+    if {column.shape for column in lexicon} != {(max(lexicon.words.size, 1),)}:
+        raise _damaged(folder, "its lexicon is not whole")
     if not (np.isfinite(weights).all() and np.isfinite(transitions).all()):
         raise _damaged(folder, "some of its weights are not numbers")
     chains = {attribute: Chain(weights[n], transitions[n]) for n, attribute in enumerate(heads.chains)}
-    return Learnt(vocabulary, chains, heads.thresholds)
+    return Learnt(lexicon, vocabulary, chains, heads.rules)
 
 
 def _damaged(folder: Path, cause: str) -> FileError:

@@ -1,16 +1,15 @@
 """`qa-crf`: a conditional random field for each attribute, over words, shapes and positions. It needs no download."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from evalkit.baselines.method import BaseSettings, Extraction, Extractor, Found, Job
-from evalkit.baselines.qa.crf_chain import BEGIN, END, INSIDE, OUTSIDE, SINGLE, UNKNOWN, Learner
+from evalkit.baselines.method import BaseSettings, Extractor, Job
+from evalkit.baselines.qa.crf_chain import BEGIN, END, INSIDE, OUTSIDE, SINGLE, UNKNOWN, Learner, Tags
 from evalkit.baselines.qa.crf_features import (
     TokenStream,
     common_features,
@@ -18,11 +17,14 @@ from evalkit.baselines.qa.crf_features import (
     feature_count,
     token_stream,
 )
+from evalkit.baselines.qa.crf_lexicon import learn_lexicon
+from evalkit.baselines.qa.crf_rules import Trial, decision_rules, trial
 from evalkit.baselines.qa.crf_saved import Learnt, read_learnt, write_learnt
-from evalkit.baselines.qa.crf_values import Trial, best_thresholds, ranked_values, trial
+from evalkit.baselines.qa.crf_values import ranked_values
 from evalkit.corpora.align import Aligner
 from evalkit.corpora.splits import folds
 from evalkit.errors import UsageError, some
+from evalkit.kinds.qa.extraction import Extraction, Found
 from evalkit.notices import notify, progress
 from evalkit.tasks.document import Document, Span
 
@@ -43,18 +45,18 @@ class CrfTagger(Extractor):
         self.learnt = learnt
 
     def extract(self, texts: Sequence[str], questions: dict[str, str]) -> list[dict[str, Extraction]]:
-        thresholds = self.learnt.thresholds
-        if strange := [attribute for attribute in questions if attribute not in thresholds]:
+        rules = self.learnt.rules
+        if strange := [attribute for attribute in questions if attribute not in rules]:
             raise UsageError(
-                f"This model has learnt {', '.join(thresholds)}, and cannot be asked for {some(strange)}; "
+                f"This model has learnt {', '.join(rules)}, and cannot be asked for {some(strange)}; "
                 "train it on a task that has them, or use qa-zero-shot, which reads the question."
             )
         rows = []
         for values in _values(self.learnt, texts):
-            rows.append({
-                attribute: thresholds[attribute].applied(values[attribute]) if attribute in values else Extraction()
-                for attribute in questions
-            })  # fmt: skip
+            row = dict.fromkeys(questions, Extraction())
+            for attribute in values.keys() & questions:
+                row[attribute] = rules[attribute].applied(values[attribute])
+            rows.append(row)
         return rows
 
     def save(self, folder: Path) -> None:
@@ -71,25 +73,21 @@ def train(job: Job[Settings]) -> CrfTagger:
         raise UsageError(f"The training documents of {job.task.name} have no answer to learn from.")
     if unlearnt := [attribute for attribute in job.task.questions if attribute not in learnt.chains]:
         notify(f"No training document has an answer for {', '.join(unlearnt)}, so the model will give none.")
-    trials: dict[str, list[Trial]] = defaultdict(list)
+    trials: dict[str, list[Trial]] = {attribute: [] for attribute in job.task.questions}
     for model, documents in _held_out(job, learnt):
         for document, values in zip(documents, _values(model, [d.text for d in documents]), strict=True):
             for attribute, gold in (document.answers or {}).items():
                 if attribute in values:
                     trials[attribute].append(trial(values[attribute], document.text, [span.text for span in gold]))
-    definition = job.task.definition
-    for attribute in job.task.questions:
-        learnt.thresholds[attribute] = best_thresholds(
-            trials[attribute], has_many=attribute in definition.many, for_sets=definition.primary.startswith("set_")
-        )
-    return CrfTagger(learnt)
+    return CrfTagger(replace(learnt, rules=decision_rules(trials, job.task.definition.many)))
 
 
 def _held_out(job: Job[Settings], learnt: Learnt) -> Iterator[tuple[Learnt, Sequence[Document]]]:
     """Documents with a model that has not seen them: dev and, while those are too few, folds of train."""
     yield learnt, job.dev
     count = len(job.dev)
-    fold_of = folds(job.train, FOLDS, job.seed)
+    has_groups = len({document.group_key for document in job.train}) > 1
+    fold_of = folds(job.train if has_groups else [Document(d.id, d.text) for d in job.train], FOLDS, job.seed)
     for fold in range(FOLDS):
         held = [document for document, number in zip(job.train, fold_of, strict=True) if number == fold]
         rest = [document for document, number in zip(job.train, fold_of, strict=True) if number != fold]
@@ -101,24 +99,32 @@ def _held_out(job: Job[Settings], learnt: Learnt) -> Iterator[tuple[Learnt, Sequ
 def _learn(job: Job[Settings], documents: Sequence[Document], label: str) -> Learnt:
     settings = job.settings
     tokens = token_stream([document.text for document in documents])
-    vocabulary = common_features(tokens, settings.least_texts)
-    columns = feature_columns(tokens, vocabulary)
+    gold = _gold_tags(tokens, documents, job.task.questions)
+    lexicon, grades = learn_lexicon(tokens, np.any([tags > OUTSIDE for tags in gold.values()], axis=0))
+    vocabulary = common_features(tokens, grades, settings.least_texts)
+    columns = feature_columns(tokens, grades, vocabulary)
     learner = Learner(
         columns, tokens.bounds, feature_count(vocabulary), settings.l1, settings.l2, settings.iterations, job.seed
     )
-    aligners = [Aligner(document.text) for document in documents]
     chains = {}
-    for attribute in progress(job.task.questions, label, unit="attribute"):
-        tags = np.full(len(columns), UNKNOWN, dtype=np.int8)
-        for number, document in enumerate(documents):
-            if attribute in (answers := document.answers or {}):
-                _mark(tags, tokens, number, answers[attribute], aligners[number])
+    for attribute, tags in progress(gold.items(), label, unit="attribute"):
         if (tags > OUTSIDE).any():
             chains[attribute] = learner.learn(tags)
-    return Learnt(vocabulary, chains, {})
+    return Learnt(lexicon, vocabulary, chains, {})
 
 
-def _mark(tags: NDArray[np.int8], tokens: TokenStream, number: int, gold: Sequence[Span], aligner: Aligner) -> None:
+def _gold_tags(tokens: TokenStream, documents: Sequence[Document], attributes: Iterable[str]) -> dict[str, Tags]:
+    """Each attribute's tag at every token. It is unknown throughout a document that has no gold for the attribute."""
+    tags = {attribute: np.full(len(tokens.form), UNKNOWN, dtype=np.int8) for attribute in attributes}
+    for number, document in enumerate(documents):
+        aligner = Aligner(document.text)
+        for attribute, spans in (document.answers or {}).items():
+            if attribute in tags:
+                _mark(tags[attribute], tokens, number, spans, aligner)
+    return tags
+
+
+def _mark(tags: Tags, tokens: TokenStream, number: int, gold: Sequence[Span], aligner: Aligner) -> None:
     """Tag one document. A value's other mentions may or may not be meant, so they are left unknown."""
     located = [span if span.start is not None else aligner.find(span.text) for span in gold]
     places = [tokens.between(number, s.start, s.start + len(s.text)) for s in located if s and s.start is not None]
@@ -137,7 +143,7 @@ def _values(learnt: Learnt, texts: Sequence[str]) -> Iterator[dict[str, list[Fou
     """For each text, the likely values of each attribute that has a chain."""
     for batch in _batches(texts):
         tokens = token_stream(batch)
-        columns = feature_columns(tokens, learnt.vocabulary)
+        columns = feature_columns(tokens, learnt.lexicon.grades(tokens), learnt.vocabulary)
         found = {
             attribute: ranked_values(chain.candidates(columns, tokens.bounds), tokens, batch)
             for attribute, chain in learnt.chains.items()

@@ -1,0 +1,43 @@
+"""How often each word is part of an answer to any question, so that the names of one attribute serve the others."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalkit.baselines.qa.crf_features import Hashes, TokenStream, folded, hashes_of
+
+Counts = NDArray[np.int64]
+
+
+class Lexicon(NamedTuple):
+    words: Hashes  # sorted
+    texts: Counts  # the training texts that have each word
+    answering: Counts  # those in which it is part of an answer
+
+    def grades(self, tokens: TokenStream) -> Hashes:
+        """The grade of each token of new texts."""
+        words = _words(tokens)
+        place = np.searchsorted(self.words, words).clip(max=len(self.words) - 1)
+        is_known = self.words[place] == words
+        return _graded(self.texts[place] * is_known, self.answering[place] * is_known)
+
+
+def learn_lexicon(tokens: TokenStream, is_marked: NDArray[np.bool_]) -> tuple[Lexicon, Hashes]:
+    """The lexicon, and the grade of each training token by the other texts alone, as a new text's will be."""
+    words, word = np.unique(_words(tokens), return_inverse=True)
+    pairs, pair = np.unique(tokens.text * len(words) + word, return_inverse=True)
+    is_answering = np.bincount(pair, is_marked) > 0
+    texts = np.bincount(pairs % len(words))
+    answering = np.bincount(pairs[is_answering] % len(words), minlength=len(words))
+    return Lexicon(words, texts, answering), _graded(texts[word] - 1, answering[word] - is_answering[pair])
+
+
+def _words(tokens: TokenStream) -> Hashes:
+    return hashes_of([folded(form) for form in tokens.forms])[tokens.form]
+
+
+def _graded(texts: Counts, answering: Counts) -> Hashes:
+    """A word that never answers: 0 if unknown, 1 if rare, 2 if common. One that does: 3 if seldom, to 6 if mostly."""
+    grades = 3 + np.digitize(answering / np.maximum(texts, 1), [0.1, 0.3, 0.6])
+    return np.where(answering > 0, grades, np.digitize(texts, [1, 4])).astype(np.uint32)

@@ -48,7 +48,10 @@ def list_(format: str) -> None:
     from evalkit.baselines.method import method_of
     from evalkit.baselines.recipes import list_recipes
 
-    rows = [[r.name, r.kind, "neural" if method_of(r.method).is_neural else "", r.description] for r in list_recipes()]
+    rows = []
+    for recipe in list_recipes():
+        extra = "neural" if method_of(recipe.method).is_neural else "llm" if recipe.method == "llm" else ""
+        rows.append([recipe.name, recipe.kind or "any", extra, recipe.description])
     show(["recipe", "kind", "extra", "description"], sorted(rows, key=lambda row: str(row[1])), format)
 
 
@@ -144,7 +147,7 @@ baseline.add_command(predict)
 @click.option("--passages", is_flag=True, help="Also aim at letter-length passages.")
 @_training
 def tune(output: str | None, **arguments: Any) -> None:
-    """Search a dating recipe's settings by cross-validation on train, and write a recipe.
+    """Search a recipe's settings by cross-validation on train, and write a recipe.
 
     Example: evalkit baseline tune svm-ngrams --task dadoeval-1a -o tuned.toml
     """

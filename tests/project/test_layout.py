@@ -2,7 +2,9 @@
 
 import ast
 import json
+import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -32,6 +34,32 @@ def test_imports_follow_the_flow(stage):
                 for name in (f"{module}.{alias.name}".strip(".").split(".") for alias in node.names):
                     if name[0] == "evalkit" and name[1:] != ["__version__"]:
                         assert FLOW.index(name[1]) <= FLOW.index(stage), f"{path}:{node.lineno}"
+
+
+def test_only_the_kinds_ask_which_kind_a_task_is():
+    """Comparing two kinds' names is allowed. Comparing one with a literal is not, nor reading `task.scale`."""
+    own = ("kinds/", "tasks/", "baselines/dating/", "baselines/llm/dating.py")
+    asking = re.compile(r"""(kind|kind\.name) (==|!=|in|not in) [\[(]?["']|task\.scale\b|isinstance\(.*(Dating|Qa)""")
+    for path in (ROOT / "evalkit").rglob("*.*"):
+        name = path.relative_to(ROOT / "evalkit").as_posix()
+        if path.suffix in (".py", ".html") and not name.startswith(own):
+            assert not asking.search(path.read_text(encoding="utf-8")), name
+
+
+def test_a_name_names_one_type():
+    names = Counter()
+    for path in (ROOT / "evalkit").rglob("*.py"):
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                names[node.name] += 1
+            elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                names[node.targets[0].id] += 1
+    assert [names[name] for name in ("Entry", "Row", "Cell")] == [1, 1, 1]
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    assert [name for name in evalkit.__all__ if not re.search(rf"`{name}[`(]", page)] == []
 
 
 def test_the_schemas_are_those_that_the_code_makes():

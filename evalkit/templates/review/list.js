@@ -11,7 +11,7 @@ function filter() {
     (["", "sample", stateOf(doc)].includes(state) || (state === "unchecked" && !isChecked(doc)))
     && (!attribute || valueOf(doc) !== undefined)
     && (below === "" || kind.confidence(doc, attribute) < below)
-    && (!words || doc.id.toLowerCase().includes(words) || textOf(doc).toLowerCase().includes(words)));
+    && (!words || doc.cells.slice(0, data.hers).some((cell) => cell.toLowerCase().includes(words))));
   const keyOf = {
     order: (doc) => doc.order,
     confidence: (doc) => kind.confidence(doc, attribute),

@@ -33,7 +33,8 @@ class LabelPreview:
         exports = self.kind.exports()
         labelled = sum(document.has_gold for document in self.documents)
         source = f", from {', '.join(self.columns)}" if self.columns else ""
-        lines = [f"As {self.kind.name}: {labelled:,} of {len(self.documents):,} documents have gold{source}"]
+        counts = f"{labelled:,} of {len(self.documents):,} documents have gold{source}"
+        lines = [f"As {self.kind.name}: {counts if self.documents else 'refused'}"]
         lines += [f"  {one.id}  {exports.in_words(one) or 'no gold'}" for one in self.documents[:shown]]
         if tally := exports.tally(self.documents):
             lines += ["", *_bars(tally)]
@@ -56,9 +57,11 @@ class Preview:
     def text(self, shown: int = 3) -> str:
         """For a person to read, with the first `shown` documents."""
         account = self.collection.account
+        if not self.collection.headers:
+            return "".join(f"{printable(_refusal(fault))}\n" for fault in self.faults)
         roles = {header: role for role, header in self.collection.roles.items() if role != "year"}
         columns = [f"{quoted(h)} ({roles[h]})" if h in roles else quoted(h) for h in self.collection.headers]
-        lines = [account.summary(self.collection.name), f"Columns: {', '.join(columns) or 'none'}", ""]
+        lines = [account.summary(self.collection.name), f"Columns: {', '.join(columns)}", ""]
         for entry in self.collection.entries[:shown]:
             lines.append(f"  {entry.id}  {quoted(entry.text)} ({len(entry.text.split()):,} words)")
         problems = [

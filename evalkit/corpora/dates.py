@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from evalkit.corpora import date_words as words
 
-Years = tuple[int, int]
+YearSpan = tuple[int, int]
 
 
 class NoDate(Enum):
@@ -41,7 +41,7 @@ _PARTS = re.compile(rf"\b(?:{words.PART}|the|des|du|(?:first|second|1st|2nd|last
 
 
 @lru_cache(maxsize=1 << 16)
-def parse_date(cell: str) -> Years | NoDate:
+def parse_date(cell: str) -> YearSpan | NoDate:
     """An approximate or doubtful year is that year. The 19th century is 1801 to 1900, and 18-- is 1800 to 1899."""
     if len(cell) > 120:
         return NoDate.UNREADABLE
@@ -67,7 +67,7 @@ def _is_open(text: str) -> bool:
     return bool(re.match(rf"({words.OPEN})\b", bare)) and len(re.findall(r"\d{3,4}", bare)) == 1
 
 
-def _in_an_era(text: str) -> Years | None:
+def _in_an_era(text: str) -> YearSpan | None:
     """A year before Christ is negative, and there is no year 0."""
     if not (era := ERA.search(text)):
         return None
@@ -78,7 +78,7 @@ def _in_an_era(text: str) -> Years | None:
     return None if era[1] else _catalogued(rest)
 
 
-def _catalogued(text: str) -> Years | None:
+def _catalogued(text: str) -> YearSpan | None:
     if correction := re.search(r"\b(?:i\. ?e\.?|recte|vielmehr) ([^\])]+)", text):
         text = correction[1]
     if match := _CENTURY.fullmatch(re.sub(r"[\[\]()?]|^(c|ca|circa)\b\.?", "", _PARTS.sub("", text)).strip()):
@@ -94,7 +94,7 @@ def _catalogued(text: str) -> Years | None:
     return (years[0] - 1, years[1]) if years and _OVER_NEW_YEAR.search(text) else years
 
 
-def _single(text: str) -> Years | None:
+def _single(text: str) -> YearSpan | None:
     """One date, decade or hundred years. The 1800s may be either, and are read as the wider."""
     text = text.strip(" ,")
     if match := _DECADE.fullmatch(text):
@@ -112,7 +112,7 @@ def _single(text: str) -> Years | None:
     return (years[0],) * 2 if len(years) == 1 and small is not None else None
 
 
-def _month_or_range(year: int, mark: str, digits: str) -> Years | None:
+def _month_or_range(year: int, mark: str, digits: str) -> YearSpan | None:
     """1802-04 is April, as in ISO 8601. 1801/02 is a range, as is 1811-13."""
     last = _completed(year, digits)
     if 1 <= int(digits) <= 12 and not (mark == "/" and last == year + 1) and not (len(digits) == 1 and last > year):
@@ -145,7 +145,7 @@ def _years_in(text: str) -> tuple[list[int], list[int] | None]:
     return years, small if is_a_day else None
 
 
-def _range(text: str) -> Years | None:
+def _range(text: str) -> YearSpan | None:
     """Two dates. The first may leave its year to the second, and the second may give only its last digits."""
     for mark in _SEPARATOR.finditer(text):
         left, right = text[: mark.start()].strip(), text[mark.end() :].strip()
@@ -182,7 +182,7 @@ def _roman_year(text: str) -> int | None:
     return year or None
 
 
-def _extended(text: str) -> Years | None:
+def _extended(text: str) -> YearSpan | None:
     """The Library of Congress's Extended Date/Time Format, for its sets, masks and qualifiers."""
     if not _EDTF.fullmatch(text) or re.search(r"^/|/$|\.\.(?!\d)|(?<!\d)\.\.|^[-x]", text.strip("[]{}")):
         return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Unpack
 
 from evalkit.corpora.account import Account, Place
@@ -93,7 +94,8 @@ def read_partly(source: DocumentsLike, layout: Layout) -> tuple[Collection, list
 
 
 def _collected(source: DocumentsLike, intake: Intake, documents: Iterator[SourceDocument]) -> Collection:
-    entries = list(progress(documents, "Reading", unit=" documents", delay=0.5))
+    is_folder = Path(name_of(source)).is_dir()  # which has a bar of its files
+    entries = list(documents if is_folder else progress(documents, "Reading", unit=" documents", delay=0.5))
     return Collection(name_of(source), entries, intake.layout, intake.account, intake.roles, intake.questions)
 
 

@@ -91,6 +91,7 @@ def test_columns_that_agree_give_the_narrower():
         1801, (1810, 1812), None,
     ]  # fmt: skip
     assert years(year=[1801, ""], date=["Easter Monday", "2 May 1802"]) == [1801, 1802]
+    assert years(year=[1801], earliest=[1800], latest=[1802], words=[250]) == [1801]
     assert years(year=[1801], month=[5], date=[14]) == [1801]
 
 

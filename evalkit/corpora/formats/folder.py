@@ -12,13 +12,13 @@ from evalkit.corpora.formats.protocol import Intake, SourceDocument
 from evalkit.errors import FileError
 from evalkit.notices import progress
 
-Files = dict[str, Callable[[], InputFile]]  # by their paths; each is opened in its turn, and then let go
+FolderFiles = dict[str, Callable[[], InputFile]]  # by their paths; each is opened in its turn, and then let go
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".json")
 _ABOUT = re.compile(r"(?i)(read[-_ ]?me([-_ ].*)?|licen[cs]e|copying|lisez[-_]?moi|leesmij|liesmich)(\.\w+)?")
 
 
-def read_folder(files: Files, intake: Intake, find_labels: bool) -> tuple[list[SourceDocument], InputFile | None]:
+def read_folder(files: FolderFiles, intake: Intake, find_labels: bool) -> tuple[list[SourceDocument], InputFile | None]:
     """The documents and, with `find_labels`, the one table among their files. Without texts, the tables are read."""
     paths = list(_wanted(files, intake))
     tables = [path for path in paths if path.lower().removesuffix(".gz").endswith(_TABLES)]
@@ -33,7 +33,7 @@ def read_folder(files: Files, intake: Intake, find_labels: bool) -> tuple[list[S
     return documents, None
 
 
-def _wanted(files: Files, intake: Intake) -> Iterator[str]:
+def _wanted(files: FolderFiles, intake: Intake) -> Iterator[str]:
     texts = {path[:-4] for path in files if path.lower().endswith(".txt")}
     for path in files:
         place = PurePosixPath(path)
@@ -47,7 +47,7 @@ def _wanted(files: Files, intake: Intake) -> Iterator[str]:
             yield path
 
 
-def _read_all(paths: list[str], files: Files, intake: Intake) -> list[SourceDocument]:
+def _read_all(paths: list[str], files: FolderFiles, intake: Intake) -> list[SourceDocument]:
     is_brat = any(path.endswith(".ann") for path in files)
     documents: list[SourceDocument] = []
     for path in progress(paths, "Reading", unit=" files", delay=0.5):
@@ -68,7 +68,7 @@ def _read_all(paths: list[str], files: Files, intake: Intake) -> list[SourceDocu
     return documents
 
 
-def _brat_document(file: InputFile, files: Files, intake: Intake) -> SourceDocument:
+def _brat_document(file: InputFile, files: FolderFiles, intake: Intake) -> SourceDocument:
     key = file.path[:-4]
     intake.account.formats[brat.NAME] += 1
     document = next(plain_text.read(file, intake))

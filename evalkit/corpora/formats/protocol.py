@@ -10,7 +10,7 @@ from evalkit.errors import Fault
 from evalkit.files.json_records import Record
 from evalkit.tasks.document import Span
 
-Input = TypeVar("Input", contravariant=True)
+Given = TypeVar("Given", contravariant=True)
 
 
 class SourceDocument(NamedTuple):
@@ -55,11 +55,11 @@ class Intake:
         self.faults.append(Fault(file, line, message))
 
 
-class Reader(Protocol[Input]):
+class Reader(Protocol[Given]):
     """A module that reads one format. Its input is a file or, for what a tool writes as records, a file's records."""
 
     NAME: str
 
-    def recognises(self, given: Input, /) -> bool: ...
+    def recognises(self, given: Given, /) -> bool: ...
 
-    def read(self, given: Input, intake: Intake, /) -> Iterator[SourceDocument]: ...
+    def read(self, given: Given, intake: Intake, /) -> Iterator[SourceDocument]: ...

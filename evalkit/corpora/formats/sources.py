@@ -9,7 +9,7 @@ from pathlib import Path
 from evalkit.corpora.formats import table
 from evalkit.corpora.formats.choose import read_with, reader_for
 from evalkit.corpora.formats.dialects import read_records
-from evalkit.corpora.formats.folder import Files, read_folder
+from evalkit.corpora.formats.folder import FolderFiles, read_folder
 from evalkit.corpora.formats.input_file import InputFile
 from evalkit.corpora.formats.label_table import with_labels
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
@@ -74,9 +74,9 @@ def _label_file(path: PathLike, intake: Intake) -> InputFile:
     return file
 
 
-def _folder_files(folder: Path, intake: Intake) -> Files:
+def _folder_files(folder: Path, intake: Intake) -> FolderFiles:
     labels = Path(intake.layout.labels or "")
-    files: Files = {}
+    files: FolderFiles = {}
     for file in folder_files(folder):
         if not (file.name == labels.name and file.samefile(labels)):
             path = file.relative_to(folder).as_posix()
@@ -84,11 +84,11 @@ def _folder_files(folder: Path, intake: Intake) -> Files:
     return files
 
 
-def _members(archive: InputFile) -> Files:
+def _members(archive: InputFile) -> FolderFiles:
     """Paths are from the deepest folder that holds them all."""
     members = dict(sorted(archive.source.members().items()))
     top = posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in members] or [""])
-    files: Files = {}
+    files: FolderFiles = {}
     for name, member in members.items():
         path = name.removeprefix(f"{top}/")
         files[path] = partial(InputFile, member.name, path, archive.encoding, member)

@@ -8,7 +8,7 @@ import msgspec
 
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
 from evalkit.corpora.formats.records import RecordStream, shown
-from evalkit.corpora.formats.squad_json import Passage, documents_of
+from evalkit.corpora.formats.squad_json import AskedText, documents_of
 from evalkit.corpora.squad import Answer, Question
 from evalkit.files.cells import key_of
 
@@ -34,7 +34,7 @@ def read(records: RecordStream, intake: Intake) -> Iterator[SourceDocument]:
             continue
         question = Question(shown(record.get("id")), shown(record.get("question")), answers)
         columns = {header: shown(value) for header, value in record.items() if header not in _OF_THE_QUESTION}
-        passages.append(Passage(line, shown(record.get("context")), [question], columns))
+        passages.append(AskedText(line, shown(record.get("context")), [question], columns))
     intake.account.remark(f"The {len(passages):,} questions of {name} are counted by their texts.")
     return documents_of(name, passages, intake)
 

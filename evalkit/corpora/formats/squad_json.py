@@ -11,7 +11,7 @@ from evalkit.files.cells import key_of
 NAME = "SQuAD"
 
 
-class Passage(NamedTuple):
+class AskedText(NamedTuple):
     line: int | None
     text: str
     questions: Iterable[Question]
@@ -31,11 +31,11 @@ def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
     for article in articles:
         is_group = article.title is not None and len(article.paragraphs) > 1 and len(articles) > 9
         columns = {"group": str(article.title)} if is_group else {}
-        passages += [Passage(None, one.context, one.qas, columns) for one in article.paragraphs]
+        passages += [AskedText(None, one.context, one.qas, columns) for one in article.paragraphs]
     return documents_of(file.name, passages, intake)
 
 
-def documents_of(name: str, passages: Iterable[Passage], intake: Intake) -> Iterator[SourceDocument]:
+def documents_of(name: str, passages: Iterable[AskedText], intake: Intake) -> Iterator[SourceDocument]:
     """A document for each text. A question's attribute is the end of an id such as `d1:place`, or else its wording."""
     documents: dict[tuple[str, str], SourceDocument] = {}
     for line, text, questions, columns in passages:

@@ -2,7 +2,7 @@
 
 import re
 
-from evalkit.corpora.dates import NoDate, Years, parse_date
+from evalkit.corpora.dates import NoDate, YearSpan, parse_date
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import FileError, quoted
 from evalkit.files.cells import key_of
@@ -52,7 +52,7 @@ class DateColumns:
             )
         return self._cell(entry, key)
 
-    def date(self, entry: SourceDocument, key: str) -> Years | NoDate:
+    def date(self, entry: SourceDocument, key: str) -> YearSpan | NoDate:
         if not self._is_pair(key):
             return parse_date(self._cell(entry, key))
         first, last = parse_date(self._cell(entry, "earliest")), parse_date(self._cell(entry, "latest"))
@@ -79,7 +79,7 @@ class DateColumns:
         """The columns of a model's table: its years have the prefix only where the user's table had such names."""
         prefixed = {key for key in self.headers if key.startswith("predicted_")}
         plain = {"year", "earliest", "latest"}
-        is_a_models = CHECKED in self.headers or not {"words", "check_order"}.isdisjoint(self.headers)
+        is_a_models = CHECKED in self.headers or "check_order" in self.headers
         if is_a_models and "predicted_year" not in prefixed and plain <= self.headers.keys():
             return prefixed | plain
         return prefixed
@@ -119,12 +119,12 @@ class DateColumns:
         latest = 9999 if _ALSO_OF_WRITING.fullmatch(key) else _FIRST_SCAN
         return bool(found) and sum(isinstance(d, tuple) and 1000 <= d[0] < latest for d in found) > 0.8 * len(found)
 
-    def _pairs(self, key: str, other: str) -> list[tuple[Years, Years]]:
+    def _pairs(self, key: str, other: str) -> list[tuple[YearSpan, YearSpan]]:
         entries = self.collection.entries
         dates = ((self.date(entry, key), self.date(entry, other)) for entry in entries)
         return [(first, second) for first, second in dates if isinstance(first, tuple) and isinstance(second, tuple)]
 
 
-def overlap(first: Years, second: Years) -> Years | None:
+def overlap(first: YearSpan, second: YearSpan) -> YearSpan | None:
     years = max(first[0], second[0]), min(first[1], second[1])
     return years if years[0] <= years[1] else None

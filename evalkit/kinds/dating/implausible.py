@@ -6,7 +6,7 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from evalkit.corpora.dates import ERA, Years
+from evalkit.corpora.dates import ERA, YearSpan
 from evalkit.errors import quoted
 
 _DAY_ZERO = date(1899, 12, 30)  # of a spreadsheet's day numbers
@@ -15,13 +15,13 @@ _GAP = 300  # years without a document, beyond which a year of under four digits
 _AS_DATES = "if they are a spreadsheet's day numbers, format the column as dates and save it again"
 
 
-class Dated(NamedTuple):
+class DatedCell(NamedTuple):
     position: int  # of the document
     cell: str
-    years: Years
+    years: YearSpan
 
 
-def defaults(dated: list[Dated]) -> list[Dated]:
+def defaults(dated: list[DatedCell]) -> list[DatedCell]:
     """Those that hold the day which programs put for no date, where the other dates make that day unlikely."""
     found = [one for one in dated if one.cell.startswith(_DEFAULTS)]
     others = [one for one in dated if not one.cell.startswith(_DEFAULTS)]
@@ -34,7 +34,7 @@ def defaults(dated: list[Dated]) -> list[Dated]:
     return [one for one in found if is_heaped or one.years[0] not in near]
 
 
-def slips(dated: list[Dated], *, from_workbook: bool) -> Iterator[tuple[Dated, str]]:
+def slips(dated: list[DatedCell], *, from_workbook: bool) -> Iterator[tuple[DatedCell, str]]:
     """Each date that cannot be meant as it stands, with the cause and the fix."""
     bare = [one for one in dated if not ERA.search(one.cell)]
     if not bare:
@@ -58,7 +58,7 @@ def slips(dated: list[Dated], *, from_workbook: bool) -> Iterator[tuple[Dated, s
     yield from _years_as_days(bare, from_workbook)
 
 
-def _cluster(years: list[int]) -> Years:
+def _cluster(years: list[int]) -> YearSpan:
     """The run of years, with no long gap, that holds the median."""
     median = years[len(years) // 2]
     gaps = [(before, after) for before, after in pairwise(years) if after - before > _GAP]
@@ -67,7 +67,7 @@ def _cluster(years: list[int]) -> Years:
     return first, last
 
 
-def _years_as_days(dated: list[Dated], from_workbook: bool) -> Iterator[tuple[Dated, str]]:
+def _years_as_days(dated: list[DatedCell], from_workbook: bool) -> Iterator[tuple[DatedCell, str]]:
     """1824, typed into a cell that has a date's format, is day 1824, which is in December 1904."""
     days = {one: day for one in dated if 1902 <= one.years[0] <= 1905 and (day := _day_number(one.cell))}
     others = [one.years[0] for one in dated if one not in days]

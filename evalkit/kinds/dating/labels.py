@@ -4,11 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from evalkit.corpora.dates import NoDate, Years
+from evalkit.corpora.dates import NoDate, YearSpan
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import Fault, FileError, quoted
 from evalkit.kinds.dating.date_columns import CHECKED, DateColumns, overlap
-from evalkit.kinds.dating.implausible import Dated, defaults, slips
+from evalkit.kinds.dating.implausible import DatedCell, defaults, slips
 from evalkit.kinds.labels import NoLabels, field_text, group_of, with_text
 from evalkit.tasks.document import Document
 from evalkit.tasks.scale import Scale
@@ -37,7 +37,7 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
         if isinstance(date, NoDate):
             collection.account.problems.add(date.value, entry.place(quoted(cell) if cell else ""))
         else:
-            found.append(Dated(position, cell, date))
+            found.append(DatedCell(position, cell, date))
     years = {one.position: one.years for one in found}
     for one in defaults(found):
         collection.account.problems.add(NoDate.PLACEHOLDER.value, entries[one.position].place(quoted(one.cell)))
@@ -49,6 +49,8 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
         raise FileError(faults)
     if not years:
         fix = "fill some in, name another column with --year-column, or give a table with --labels"
+        if columns.checked and columns.models_year:
+            fix = 'fill some in, or write "yes" under checked where the model is right'
         raise NoLabels.at(
             collection.name,
             None,
@@ -58,11 +60,11 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
     return [dated(document, years.get(position)) for position, document in enumerate(documents)]
 
 
-def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None) -> tuple[str, Years | NoDate]:
+def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None) -> tuple[str, YearSpan | NoDate]:
     """The cell that decides, and its date. Where several columns are filled, the years that all of them allow."""
     checked = columns.overruling(entry)
     keys = [checked] if checked else columns.keys
-    best: tuple[str, Years | NoDate] = ("", NoDate.UNKNOWN)
+    best: tuple[str, YearSpan | NoDate] = ("", NoDate.UNKNOWN)
     best_key = ""
     for key in keys:
         cell = columns.cell(entry, key)
@@ -85,7 +87,7 @@ def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None)
     return best
 
 
-def _period(cell: str, periods: Scale | None) -> Years | None:
+def _period(cell: str, periods: Scale | None) -> YearSpan | None:
     code = periods.code(cell) if periods else None
     return periods.span(code) if periods and code is not None else None
 
@@ -99,7 +101,7 @@ def _not_a_date(cell: str) -> str:
     return f"{quoted(cell)} is not a date; give {forms}"
 
 
-def dated(document: Document, years: Years | None) -> Document:
+def dated(document: Document, years: YearSpan | None) -> Document:
     if years is None:
         return document
     if years[0] == years[1]:

@@ -20,7 +20,7 @@ from evalkit.corpora.formats import (
 from evalkit.corpora.formats.input_file import InputFile
 from evalkit.corpora.formats.protocol import Intake, Reader, SourceDocument
 from evalkit.corpora.layout import Layout
-from evalkit.errors import FileError
+from evalkit.errors import Fault, FileError
 
 READERS: tuple[Reader[InputFile], ...] = (
     workbook, word, parquet, tei, page_xml, alto, squad_json, hipe, json_lines, conll,
@@ -28,7 +28,9 @@ READERS: tuple[Reader[InputFile], ...] = (
 
 
 class ForeignFormat(FileError):
-    """A file in a format that is not read."""
+    """A file in a format that is not read. `cause` is for the account of a folder that holds it."""
+
+    cause = ""
 
 
 def reader_for(file: InputFile, layout: Layout) -> Reader[InputFile] | None:
@@ -40,7 +42,10 @@ def reader_for(file: InputFile, layout: Layout) -> Reader[InputFile] | None:
                 return reader
         known = foreign.other_format(file)
     if known is not None:
-        raise ForeignFormat.at(file.name, None, f"this is {known[0]}, which is not read; {known[1]}")
+        what, fix = known
+        error = ForeignFormat([Fault(file.name, None, f"this is {what}, which is not read; {fix}")])
+        error.cause = f"{what}; {fix}"
+        raise error
     if plain_text.recognises(file):
         return table if table.is_table_in_disguise(file, layout) else plain_text
     return table if table.recognises(file) else None

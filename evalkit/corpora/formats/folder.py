@@ -60,9 +60,7 @@ def _read_all(paths: list[str], files: FolderFiles, intake: Intake) -> list[Sour
             else:
                 documents += _file_documents(file, intake, is_one_of_several=len(paths) > 1)
         except ForeignFormat as error:
-            intake.account.unread.add(
-                re.sub("^this is |, which is not read", "", error.faults[0].message), Place(file.name)
-            )
+            intake.account.unread.add(error.cause, Place(file.name))
         except FileError as error:
             intake.faults += error.faults
     return documents

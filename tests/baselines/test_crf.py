@@ -91,7 +91,7 @@ def test_confidences_and_thresholds_follow_the_held_out_documents():
     trials = [Trial([0.9], [float(n % 5 == 0)], int(n % 5 == 0)) for n in range(200)]
     trials += [Trial([0.999], [1.0], 1)] * 100
     rule = decision_rules({"ship": trials}, ())["ship"]
-    assert rule.calibration(0.9) == pytest.approx(0.2, abs=0.06)
+    assert rule.calibration.scaled(0.9) == pytest.approx(0.2, abs=0.06)
     assert not rule.applied([Found(0, 1, 0.9)]).spans and rule.applied([Found(0, 1, 0.999)]).spans
 
 

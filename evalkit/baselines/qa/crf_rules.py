@@ -23,7 +23,7 @@ class Calibration(NamedTuple):
     slope: float
     shift: float
 
-    def __call__(self, raw: float) -> float:
+    def scaled(self, raw: float) -> float:
         raw = min(raw, _SURE)
         odds = (raw / (1 - raw)) ** self.slope * math.exp(self.shift)
         return round(float(odds / (1 + odds)), 4)
@@ -39,11 +39,11 @@ class DecisionRule(NamedTuple):
     def applied(self, values: Sequence[Found]) -> Extraction:
         spans: list[Found] = []
         for value in values:
-            confidence = self.calibration(confidence_of(value))
+            confidence = self.calibration.scaled(confidence_of(value))
             if confidence < (self.further if spans else self.first):
                 break
             spans.append(Found(value.start, value.end, confidence))
-        best = self.calibration(confidence_of(values[0])) if values else 0.0
+        best = self.calibration.scaled(confidence_of(values[0])) if values else 0.0
         return Extraction(tuple(spans), round(1 - best, 4))
 
 
@@ -76,7 +76,7 @@ def decision_rules(trials: dict[str, list[Trial]], many: Collection[str]) -> dic
     calibrations = {attribute: _calibration(raw) for attribute, raw in trials.items()}
     scaled = {}
     for attribute, raw in trials.items():
-        scale = calibrations[attribute]
+        scale = calibrations[attribute].scaled
         scaled[attribute] = [one._replace(confidences=list(map(scale, one.confidences))) for one in raw]
     together = [one for own in scaled.values() for one in own]
     for_sets = _best_threshold([_set_f1(together, threshold) * len(together) for threshold in _GRID])

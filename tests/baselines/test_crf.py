@@ -159,6 +159,8 @@ def test_a_damaged_model_is_refused():
     weights.write_bytes(whole)
     heads.write_text(json.dumps(listed | {"chains": ["ship"]}))
     assert "the model is damaged" in refusal(*predict)
+    heads.write_text(json.dumps(listed | {"rules": {name: [[1e9, 0], 0, 0] for name in listed["rules"]}}))
+    assert "heads.json" in refusal(*predict)
 
 
 def test_it_needs_no_torch():

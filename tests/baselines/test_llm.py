@@ -8,7 +8,7 @@ import pytest
 from baselines.chat_server import chat_server, failed, said
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, cli_json, refusal, start, tree, wait_for
+from support import cli, cli_json, refusal, start, tree, wait_for, write
 
 import evalkit
 from evalkit.baselines.job import bare_job
@@ -69,6 +69,15 @@ def test_right_replies_score_in_full(server, task, metric):
     assert request["path"] == "/v1/chat/completions" and request["response_format"]["json_schema"]["strict"]
     shown = [message["content"] for message in request["messages"][1:-1:2]]
     assert len(set(shown)) == 4 and set(shown) <= {document.text for document in evalkit.load_split(task, "train")}
+
+
+def test_questions_alone_are_enough(server):
+    server.script = lambda request, number: said({"ship": ["tern", "Petrel"]})
+    texts = write("texts.jsonl", [{"id": "a", "text": "The Tern and the Petrel came in."}])
+    asking = ["--question", "ship=Which ship?", "--set", f"endpoint={server.url}", "--model", "mock"]
+    assert "Tern | Petrel" in cli("baseline", "predict", "llm", texts, *asking).stdout
+    instructions, _ = server.requests[0]["messages"]
+    assert "ship: Which ship?" in instructions["content"]
 
 
 def test_it_says_where_the_texts_go_and_stores_no_key(server, fresh_home, caplog):

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import msgspec
 import numpy as np
 
 from evalkit.baselines.qa.crf_chain import Floats
@@ -15,13 +16,15 @@ NEVER = 2.0  # a threshold that no confidence reaches
 _GRID = [0.0, 0.003, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7]
 _USUAL = 0.3  # the threshold where held-out documents say little
 _SURE = 1 - 1e-4
+_SLOPES = (0.2, 5.0)
+_SHIFTS = (-10.0, 10.0)
 
 
 class Calibration(NamedTuple):
     """Platt's scaling, from a raw confidence to the F1 that such values earn."""
 
-    slope: float
-    shift: float
+    slope: Annotated[float, msgspec.Meta(ge=_SLOPES[0], le=_SLOPES[1])]
+    shift: Annotated[float, msgspec.Meta(ge=_SHIFTS[0], le=_SHIFTS[1])]
 
     def scaled(self, raw: float) -> float:
         raw = min(raw, _SURE)
@@ -101,7 +104,7 @@ def _calibration(trials: Sequence[Trial]) -> Calibration:
         scaled = slope * log_odds + shift
         return float((np.logaddexp(0, scaled) - earned * scaled).sum() + 2 * (slope - 1) ** 2 + shift**2 / 2)
 
-    slope, shift = minimize(loss, [1.0, 0.0], bounds=[(0.2, 5), (-10, 10)]).x
+    slope, shift = minimize(loss, [1.0, 0.0], bounds=[_SLOPES, _SHIFTS]).x
     return Calibration(round(float(slope), 3), round(float(shift), 3))
 
 

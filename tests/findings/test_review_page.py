@@ -117,7 +117,9 @@ def test_twice_round_the_loop_for_dates(page, dater):
     assert page.query_selector(".plot polygon") and "nearest dated" in page.inner_text("#document")
     keys(page, "e", *"189", "Enter")
     assert "not a date" in page.inner_text("#message")
-    keys(page, "1", "Enter")
+    page.click("#check")
+    assert page.inner_text("#progress") == "0 of 4 checked"
+    keys(page, "End", "1", "Enter")
     go_to(page, "009")
     accepted = int(page.get_attribute("#date", "placeholder"))
     keys(page, "c")

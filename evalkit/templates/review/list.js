@@ -31,6 +31,12 @@ function open(position) {
 }
 
 function check(doc) {
+  if (isDrawDue) draw();
+  const pending = [...byId("document").querySelectorAll("input")].find((field) => field.value !== field.defaultValue);
+  if (pending) {
+    say(`“${pending.value}” has not been taken. Mend it and press Enter, or undo it.`);
+    return pending.focus();
+  }
   change(doc, kind.confirmed(doc, answerOf(doc)), true);
   open(at + 1);
 }

@@ -7,6 +7,7 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,8 +23,17 @@ ZERO_SHOT = "distilbert/distilbert-base-cased-distilled-squad"
 JOBS = [
     ("task new OUT/d --kind dating --from corpus.csv", "new_task", "'OUT/d', 'dating', 'corpus.csv'"),
     ("task new OUT/q --kind qa --from corpus.csv", "new_task", "'OUT/q', 'qa', 'corpus.csv'"),
-    ("task check tasks/qa", "check_task", "'tasks/qa'"),
-    ("task release tasks/qa -o OUT/r", "release_task", "'tasks/qa', 'OUT/r'"),
+    ("task add OUT/d decades --slices 10", "add_task", "'OUT/d', 'decades', step=10"),
+    ("task new OUT/d --from corpus.csv --version 2", "new_task", "'OUT/d', None, 'corpus.csv', version='2'"),
+    ("task check tasks/dates", "check_task", "'tasks/dates'"),
+    ("task release tasks/dates -o OUT/r", "release_task", "'tasks/dates', 'OUT/r'"),
+    ("data preview corpus.csv", "preview_data", "'corpus.csv'"),
+    (
+        "data export --task qa --format label-studio -o OUT/l.json",
+        "export_data",
+        "'qa', format='label-studio', output='OUT/l.json'",
+    ),
+    ("data export --task qa --format brat -o OUT/brat", "export_data", "'qa', format='brat', output='OUT/brat'"),
     ("data import corpus.csv --task runaways-en", "import_data", "'corpus.csv', 'runaways-en'"),
     ("data export --task qa --format squad", "export_data", "'qa', format='squad'"),
     ("data stats dates", "corpus_stats", "'dates'"),
@@ -37,10 +47,26 @@ JOBS = [
     ("validate sent/qa0.jsonl", "validate", "'sent/qa0.jsonl'"),
     ("score sent/qa0.jsonl", "score", "'sent/qa0.jsonl'"),
     ("score sent/dates0.jsonl", "score", "'sent/dates0.jsonl'"),
+    (
+        "score sent/qa0.jsonl --errors OUT/e.csv",
+        "write_errors",
+        "evalkit.Scorer().errors('sent/qa0.jsonl'), 'OUT/e.csv'",
+    ),
     ("compare sent/qa0.jsonl sent/qa1.jsonl", "compare", "['sent/qa0.jsonl', 'sent/qa1.jsonl']"),
     ("baseline run tfidf-lr --task dates", "run_baseline", "'tfidf-lr', 'dates'"),
     ("baseline run ordinal-dater --task dates --save OUT/m", "run_baseline", "'ordinal-dater', 'dates', save='OUT/m'"),
     ("baseline predict OUT/m corpus.csv", "predict", "'OUT/m', 'corpus.csv'"),
+    (
+        "baseline run median-year --task dates --also some.csv",
+        "run_baseline",
+        "'median-year', 'dates', also='some.csv'",
+    ),
+    (
+        "baseline run qa-crf --task qa --train-size SOME --save OUT/c",
+        "run_baseline",
+        "'qa-crf', 'qa', train_size=SOME, save='OUT/c'",
+    ),
+    ("baseline predict OUT/c corpus.csv -o OUT/p.html", "predict", "'OUT/c', 'corpus.csv').write('OUT/p.html'"),
     ("baseline tune tfidf-lr --task dates --trials 1 --folds 2", "tune", "'tfidf-lr', 'dates', trials=1, folds=2"),
     ("baseline sweep grid.toml -o OUT/s", "sweep", "'grid.toml', 'OUT/s'"),
     ("leaderboard init OUT/b --task qa --task dates", "init_board", "'OUT/b', ['qa', 'dates']"),
@@ -48,6 +74,10 @@ JOBS = [
     ("leaderboard check OUT/b", "check_board", "'OUT/b'"),
     ("leaderboard build OUT/b -o OUT/site", "build_board", "'OUT/b', 'OUT/site'"),
     ("leaderboard verify OUT/b OUT/site", "verify_board", "'OUT/b', 'OUT/site'"),
+    ("leaderboard list OUT/b", "list_runs", "'OUT/b'"),
+    ("leaderboard withdraw OUT/b KEY --reason x", "withdraw_run", "'OUT/b', 'KEY', reason='x'"),
+    ("leaderboard export OUT/b --to evalai -o OUT/e.zip", "export_board", "'OUT/b', 'OUT/e.zip', to='evalai'"),
+    ("leaderboard update OUT/b --stage gold", "update_board", "'OUT/b', stage='gold'"),
 ]
 NEURAL_JOBS = [
     (
@@ -67,7 +97,7 @@ NEURAL_JOBS = [
         f"[d.text for d in evalkit.read_documents('few.jsonl')], '{MASKED}'",
     ),
 ]
-CALL = "import evalkit, time; f = evalkit.{}; t = time.perf_counter(); f({}); print(time.perf_counter() - t)"
+CALL = "import evalkit, time; f = evalkit.{}; t = time.process_time(); f({}); print(time.process_time() - t)"
 
 
 def prepare(size: int) -> None:
@@ -86,7 +116,9 @@ def prepare(size: int) -> None:
     for name, texts in {"some": [row[2] for row in rows[::50]], "few": [row[2][:40] for row in rows[::500]]}.items():
         Path(f"{name}.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     dates = evalkit.new_task("tasks/dates", "dating", "corpus.csv", step=10)
-    qa = evalkit.new_task("tasks/qa", "qa", "corpus.csv", questions=dict.fromkeys(["ship", "port", "owner"], "?"))
+    qa = evalkit.add_task("tasks/dates", "qa", kind="qa", questions=dict.fromkeys(["ship", "port", "owner"], "?"))
+    with Path("some.csv").open("w") as file:
+        csv.writer(file).writerows([["year", "text"], *([row[1], row[2][::-1]] for row in rows[::20])])
     Path("sent").mkdir()
     for n in range(3):
         runs = {
@@ -102,22 +134,25 @@ def prepare(size: int) -> None:
 
 
 def measure(size: int, jobs: list[tuple[str, str, str]]) -> list[tuple[float, float, float]]:
-    """For each job, the command's seconds and megabytes, and the function's seconds."""
+    """For each job, the command's CPU seconds and megabytes, and the function's CPU seconds."""
 
     def filled(text: str, folder: str) -> str:
-        return text.replace("OUT", folder).replace("SOME", str(size // 100)).replace("FEW", str(size // 500))
+        shutil.rmtree("home/boards", ignore_errors=True)  # so that a board is scored, and not read from the cache
+        key = min((path.name for path in Path(folder).glob("b/runs/[!.]*")), default="")
+        for name, value in {"OUT": folder, "KEY": key, "SOME": size // 100, "FEW": size // 500}.items():
+            text = text.replace(name, str(value))
+        return text
 
+    figures = []
     with scratch():
         Path("tasks").mkdir()
         os.environ |= {"EVALKIT_TASKS": "tasks", "EVALKIT_HOME": "home"}
         prepare(size)
-        return [
-            (
-                *cost(EVALKIT, *filled(command, "cli").split())[:2],
-                float(cost(sys.executable, "-c", CALL.format(function, filled(arguments, "api"))).output),
-            )
-            for command, function, arguments in jobs
-        ]
+        for command, function, arguments in jobs:
+            whole = cost(EVALKIT, *filled(command, "cli").split())
+            call = cost(sys.executable, "-c", CALL.format(function, filled(arguments, "api")))
+            figures.append((whole.cpu_seconds, whole.megabytes, float(call.output)))
+    return figures
 
 
 if __name__ == "__main__":
@@ -128,7 +163,7 @@ if __name__ == "__main__":
     jobs = JOBS + NEURAL_JOBS * (not given.no_neural)
     rows = [
         [
-            job[0].replace("OUT/", "").split(" -")[0],
+            job[0].replace("OUT/", "")[:60],
             *(x for a, b in zip(usual, large, strict=True) for x in (a, b / a)),
         ]
         for job, usual, large in zip(jobs, *(measure(n * given.documents, jobs) for n in (1, 10)), strict=True)

@@ -45,7 +45,7 @@ def cost(*command: object) -> Cost:
 def side_by_side(commands: Sequence[Sequence[object]], repeats: int) -> list[Cost]:
     """The median cost of each command. They take turns, so that noise falls on all alike."""
     rounds = [[cost(*command) for command in commands] for _ in range(repeats)]
-    return [sorted(costs)[repeats // 2] for costs in zip(*rounds, strict=True)]
+    return [sorted(costs, key=lambda one: one.cpu_seconds)[repeats // 2] for costs in zip(*rounds, strict=True)]
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:

@@ -60,8 +60,11 @@ def identify(documents: list[Document], collection: Collection, keep_ids: bool, 
         if "group" not in collection.roles and document.id in known and (former := known[document.id].document.group):
             group = renamed.get(former, former)
         identified.append(replace(document, id=ids[document.id], group=group))
-    by_id = [{ids[key]: part for key, part in parts.items() if key in ids} for parts in (settled, marked)]
-    return Identified(identified, ids, by_id[0], by_id[1], placed)
+    return Identified(identified, ids, _by_id(settled, ids), _by_id(marked, ids), placed)
+
+
+def _by_id(parts: dict[str, str], ids: dict[str, str]) -> dict[str, str]:
+    return {ids[source_id]: part for source_id, part in parts.items() if source_id in ids}
 
 
 def cut_corpus(identified: Identified, first: Task, provenance: Provenance, collection: Collection) -> Cut:
@@ -151,9 +154,11 @@ def _tell(made: Cut, plan: Plan, identified: Identified) -> None:
 
 
 def _tell_of_shares(made: Cut, plan: Plan) -> None:
-    sizes = {part: sum(map(plan.can_score, made.parts[part])) for part in plan.shares}
+    sizes = {part: len(made.parts[part]) for part in plan.shares}
     total = sum(sizes.values())
     asked = sum(plan.shares.values())
+    if all(abs(sizes[part] - total * plan.shares[part] / asked) <= FAR_OFF * total for part in sizes):
+        return
     largest = max(Counter(d.group_key for part in sizes for d in made.parts[part]).values())
-    if largest > 1 and any(abs(sizes[part] - total * plan.shares[part] / asked) > FAR_OFF * total for part in sizes):
+    if largest > 1:
         notify(f"The splits are far from their shares, since groups stay whole, and one has {largest:,} documents.")

@@ -19,6 +19,8 @@ from evalkit.tasks.definition import CARD, DEFINITION, Task
 from evalkit.tasks.document import Document
 from evalkit.tasks.registry import VERSIONS, read_tasks
 
+RENUMBERED = 0.1  # the share of documents with another source id, above which an id says nothing
+
 
 class Placed(NamedTuple):
     """A document of an earlier version, in its part."""
@@ -100,7 +102,9 @@ def recognise(documents: Sequence[Document], placed: Sequence[Placed]) -> dict[s
         cluster_of = _clusters_of_the_rest(documents, placed, known)
         match(lambda source_id, text: (source_id, cluster_of.get(text, text)))
         match(lambda source_id, text: cluster_of.get(text, text))
-        match(lambda source_id, text: source_id)
+        renumbered = sum(one.source_id != source_id for source_id, one in known.items())
+        if renumbered <= RENUMBERED * len(known):
+            match(lambda source_id, text: source_id)
     return known
 
 

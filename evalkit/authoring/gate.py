@@ -1,6 +1,5 @@
 """The one check on all that leaves a private folder: no hidden text may be public with what gives its gold away."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,12 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from evalkit.authoring.giveaways import follows, spelling_out
+from evalkit.authoring.giveaways import OPAQUE, by_columns, by_gold
 from evalkit.authoring.stages import Stage, all_parts, by_corpus, public_parts
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import Splits
 from evalkit.corpora.views import with_gold_of
-from evalkit.errors import EvalkitError, quoted, some
+from evalkit.errors import EvalkitError, some
 from evalkit.kinds.registry import kind_of
 from evalkit.notices import notify
 from evalkit.tasks.definition import DEFINITION, UNLABELLED, Task
@@ -21,10 +20,7 @@ from evalkit.tasks.document import Document
 from evalkit.tasks.registry import current_folder, read_tasks
 
 QUOTATION = 60  # so many characters of a hidden text in a card are a quotation of it
-SHOWN_COPIES = 20
-IDS = "its ids"
-
-_OPAQUE = re.compile(r"d[0-9a-f]{15}")
+SHOWN_COPIES = 20  # of one text, which stand for all
 
 WAY_OUT = (
     "Make tasks that share texts in one folder, with `evalkit task add`: they then hide the same documents. "
@@ -71,9 +67,6 @@ class Side:
     is_published: bool = True
 
 
-Pair = tuple[Document, Document]  # a hidden document, and a public one with its text or nearly
-
-
 def check_public(tasks: Iterable[Task], stage: Stage = "test") -> None:
     """Raise `LeakError` if these tasks may not be published together at this stage."""
     if leaks := find_leaks(tasks, stage):
@@ -81,10 +74,15 @@ def check_public(tasks: Iterable[Task], stage: Stage = "test") -> None:
 
 
 def find_leaks(tasks: Iterable[Task], stage: Stage = "test", cluster_of: dict[str, int] | None = None) -> list[Leak]:
-    """What publishing the tasks would give away: of their own gold, their siblings', and that of the folders beside."""
+    """What publishing the tasks would give away: of their own gold, their siblings', and that of the folders beside.
+
+    The stage `train` is judged as `test`, which must follow it: a leak is better found before anything is out.
+    """
+    stage = "test" if stage == "train" else stage
     corpora = by_corpus(task for task in tasks if not task.is_built_in)
     published = [side_of(shown, all_parts(shown[0]), stage) for shown in corpora]
-    beside = _beside([task for shown in corpora for task in shown])
+    own = [task for shown in corpora for task in shown]
+    beside = _beside(own) + _newer(own)
     leaks = []
     for number, side in enumerate(published):
         leaks += own_leaks(side, cluster_of)
@@ -115,13 +113,28 @@ def _beside(tasks: Sequence[Task]) -> list[Side]:
         try:
             others = read_tasks(path.parent)
             if others and names.isdisjoint(task.name for task in others):  # else it is a release or a copy of ours
-                for task in others:
-                    kind_of(task)
-                sides.append(side_of(others, all_parts(others[0]), "test"))
-                sides[-1].is_published = False
+                sides.append(_unpublished(others, others))
         except EvalkitError as error:
             notify(f"{path.parent} cannot be read, so its texts are not compared: {error}")
     return sides
+
+
+def _newer(tasks: Sequence[Task]) -> list[Side]:
+    """The current versions of those that are published at an older one, for the tasks that have joined them since."""
+    names = {task.name for task in tasks}
+    sides = []
+    for folder in dict.fromkeys(current_folder(task) for task in tasks if current_folder(task) != task.folder):
+        current = read_tasks(folder)
+        if guarded := [task for task in current if task.name not in names]:
+            sides.append(_unpublished(current, guarded))
+    return sides
+
+
+def _unpublished(tasks: Sequence[Task], guarded: Sequence[Task]) -> Side:
+    for task in guarded:
+        kind_of(task)  # a plug-in may be missing
+    held = all_parts(tasks[0])
+    return Side(held, tasks, public_parts(tasks, held, "train"), guarded, is_published=False)
 
 
 def _mutual_leaks(first: Side, second: Side) -> list[Leak]:
@@ -144,79 +157,20 @@ def _secrets(side: Side) -> Iterator[tuple[Task, str, list[Document]]]:
 
 
 def _leaks(owner: Side, teller: Side, cluster_of: dict[str, int]) -> Iterator[Leak]:
+    """What the public documents of `teller` give away of the hidden ones of `owner`."""
+    public = [document for documents in teller.public.values() for document in documents]
+    labelled = [document for document in public if document.has_gold]
     copies: dict[int, list[Document]] = defaultdict(list)
-    for documents in teller.public.values():
-        for document in documents:
-            copies[cluster_of[document.text]].append(document)
-    source = teller.shown[0].name
+    for document in [*labelled, *(document for document in public if not document.has_gold)]:
+        if len(own := copies[cluster_of[document.text]]) < SHOWN_COPIES:
+            own.append(document)
     for task, split, documents in _secrets(owner):
-        pairs = [pair for hidden in documents for pair in _pairs(hidden, copies[cluster_of[hidden.text]])]
-        found = dict(_by_gold(task, pairs))
+        pairs = [(hidden, copy) for hidden in documents for copy in copies[cluster_of[hidden.text]]]
+        found = by_gold(task, pairs)
         if teller.is_published:  # a neighbour's ids and columns meet the gate when it is published itself
-            found |= _by_columns(task, pairs)
+            found |= by_columns(task, pairs, labelled)
         for means, ids in found.items():
-            yield Leak(task.name, split, list(dict.fromkeys(ids)), source, means)
-
-
-def _pairs(hidden: Document, copies: list[Document]) -> list[Pair]:
-    """A few copies stand for all, the labelled first, since a text may be there thousands of times."""
-    if len(copies) > SHOWN_COPIES:
-        copies.sort(key=lambda copy: not copy.has_gold)
-        del copies[SHOWN_COPIES:]
-    return [(hidden, copy) for copy in copies]
-
-
-def _by_gold(task: Task, pairs: Sequence[Pair]) -> Iterator[tuple[str, list[str]]]:
-    authoring = kind_of(task).authoring()
-    labelled = [(hidden, public) for hidden, public in pairs if public.has_gold]
-    if told := [hidden.id for hidden, public in labelled if authoring.tells(task, hidden, public)]:
-        yield "its labels on the same texts, or nearly the same", told
-        return
-    fields = [(hidden, _gold_values(public)) for hidden, public in labelled]
-    yield from _by_values(task, fields)
-    dated = [(hidden, str(public.year)) for hidden, public in labelled if public.year is not None]
-    answers = [" ".join(authoring.clues(task, hidden)) for hidden, _ in dated]
-    if told_at := spelling_out(answers, [[year] for _, year in dated]):
-        yield "its years, which are part of that gold", [dated[n][0].id for n in told_at]
-
-
-def _by_columns(task: Task, pairs: Sequence[Pair]) -> Iterator[tuple[str, list[str]]]:
-    yield from _by_values(task, [(hidden, _column_values(public)) for hidden, public in pairs])
-
-
-def _gold_values(document: Document) -> dict[str, str]:
-    values = {}
-    for attribute, spans in (document.answers or {}).items():
-        values[f"its answers to {quoted(attribute)}"] = " ".join(span.text for span in spans)
-    if document.label is not None:
-        values["its labels"] = document.label
-    if document.years:
-        values["its years"] = str(document.years[0])
-    return values
-
-
-def _column_values(document: Document) -> dict[str, str]:
-    values = {f"its column {quoted(name)}": value for name, value in (document.metadata or {}).items()}
-    if not _OPAQUE.fullmatch(document.id):
-        values[IDS] = document.id
-    if document.group and not _OPAQUE.fullmatch(document.group):
-        values["its groups"] = document.group
-    return values
-
-
-def _by_values(task: Task, shown: Sequence[tuple[Document, dict[str, str]]]) -> Iterator[tuple[str, list[str]]]:
-    """The fields whose values, each public with a hidden document's text, spell its gold or follow it."""
-    authoring = kind_of(task).authoring()
-    for field in dict.fromkeys(field for _, values in shown for field in values):
-        documents = [hidden for hidden, values in shown if values.get(field)]
-        cells = [values[field] for _, values in shown if values.get(field)]
-        if spelt := spelling_out(cells, [authoring.clues(task, document) for document in documents]):
-            yield f"{field}, such as {quoted(cells[spelt[0]])}", [documents[n].id for n in spelt]
-            continue
-        classed = {d.id: (cell, authoring.rough_gold(task, d)) for d, cell in zip(documents, cells, strict=True)}
-        known = {key: (cell, rough) for key, (cell, rough) in classed.items() if rough is not None}
-        if follows([cell for cell, _ in known.values()], [rough for _, rough in known.values()]):
-            yield f"{field}, whose order or values follow that gold", list(known)
+            yield Leak(task.name, split, list(dict.fromkeys(ids)), teller.shown[0].name, means)
 
 
 def _quotations(side: Side) -> Iterator[Leak]:
@@ -227,7 +181,7 @@ def _quotations(side: Side) -> Iterator[Leak]:
         quoted_ids = []
         for document in documents:
             opening = " ".join(document.text[: 2 * QUOTATION].split())[:QUOTATION]
-            is_named = _OPAQUE.fullmatch(document.id) and document.id in prose
+            is_named = OPAQUE.fullmatch(document.id) and document.id in prose
             if is_named or (len(opening) == QUOTATION and opening in prose):
                 quoted_ids.append(document.id)
         if quoted_ids:

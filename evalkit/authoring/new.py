@@ -1,5 +1,6 @@
 """From a corpus to a task, and from a corrected corpus to a new version of all its tasks."""
 
+import gc
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace as replace_fields
@@ -44,6 +45,9 @@ def new_task(folder: PathLike, kind: str | None, source: DocumentsLike, **option
     with ExitStack() as stack:
         if folder.is_dir():
             stack.enter_context(locked(folder))
+        if gc.isenabled():  # a large corpus is millions of small objects, and none of them is garbage
+            gc.disable()
+            stack.callback(gc.enable)
         check_folder(folder, "task")
         _make(folder, kind, source, options, read_earlier(folder, options.get("version") or "1"))
     return read_tasks(folder)[0]
@@ -63,7 +67,6 @@ def _make(folder: Path, kind: str | None, source: DocumentsLike, options: NewOpt
     identified = identify(documents, collection, provenance.keep_ids, earlier)
     if identified.marked and "shares" in options:
         raise UsageError(f"The column {collection.roles['split']} fixes the parts; leave out --shares, or rename it.")
-    provenance = replace(provenance, has_split_column=bool(identified.marked))
 
     corpus = _corpus(definitions, _part_names(identified, provenance, earlier), options, earlier)
     columns = options.get("public_columns", corpus.public_columns) or ()
@@ -77,7 +80,7 @@ def _make(folder: Path, kind: str | None, source: DocumentsLike, options: NewOpt
     if earlier or provenance.keep_ids or corpus.public_columns:
         check_releasable(tasks, made.parts, made.cluster_of)
     with output_folder(folder, "task", editable=own_files(earlier.tasks[0]) if earlier else ()) as draft:
-        _write(draft, tasks, made.parts, provenance, earlier)
+        _write(draft, tasks, made.parts, bool(identified.marked), earlier)
         write_source(draft, provenance, collection, identified.ids)
 
 
@@ -172,11 +175,11 @@ def _tasks(corpus: Corpus, folder: Path) -> list[Task]:
     return [Task(name, definition, corpus, folder) for name, definition in corpus.tasks.items()]
 
 
-def _write(draft: Path, tasks: list[Task], parts: Splits, provenance: Provenance, earlier: Earlier | None) -> None:
+def _write(draft: Path, tasks: list[Task], parts: Splits, has_split_column: bool, earlier: Earlier | None) -> None:
     card = ""
     if earlier:
         before = earlier.tasks[0]
         copy_files(before.folder, older_files(before.folder), draft)
         copy_files(before.folder, own_files(before), draft / VERSIONS / before.definition.version)
         card = revised_card(before, tasks, parts)
-    write_folder(draft, tasks[0].corpus, parts, card or new_card(tasks, parts, provenance.has_split_column))
+    write_folder(draft, tasks[0].corpus, parts, card or new_card(tasks, parts, has_split_column))

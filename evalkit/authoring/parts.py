@@ -83,7 +83,8 @@ def cut(documents: Sequence[Document], plan: Plan) -> Cut:
         key = document.group or leaders.setdefault((part, cluster_of[document.text]), document.id)
         parts.setdefault(part, []).append(document if key == document.group_key else replace(document, group=key))
     filled = {name: parts[name] for name in [*plan.shares, *sorted(parts)] if parts[name]}
-    return Cut(filled, repeats, _clashes(documents, part_of, cluster_of, plan), cluster_of)
+    clashes = _clashes(documents, part_of, cluster_of, plan) if plan.settled else []
+    return Cut(filled, repeats, clashes, cluster_of)
 
 
 def _clustered(documents: Sequence[Document], plan: Plan) -> dict[str, int]:
@@ -115,7 +116,8 @@ def _deal(documents: Sequence[Document], cluster_of: dict[str, int], plan: Plan)
         if part in (None, UNLABELLED):
             part = neediest(sizes, plan.shares) if size else next(iter(plan.shares))
         sizes[part] += size
-        part_of |= {document.id: part for document in members}
+        for document in members:
+            part_of[document.id] = part
     return part_of
 
 
@@ -123,7 +125,9 @@ def _repeats(
     documents: Sequence[Document], part_of: dict[str, str], cluster_of: dict[str, int], plan: Plan
 ) -> set[str]:
     """A text that is public in one part stands in no other. A settled part keeps it, or else the first public one."""
-    placed = [document for document in documents if part_of[document.id] != UNLABELLED]
+    sizes = Counter(cluster_of[document.text] for document in documents)
+    sizes.update(cluster_of[text] for text, _ in plan.former)
+    placed = [d for d in documents if sizes[cluster_of[d.text]] > 1 and part_of[d.id] != UNLABELLED]
     claims = [(cluster_of[text], part) for text, part in plan.former]
     claims += [(cluster_of[d.text], part_of[d.id]) for d in placed if d.id in plan.settled]
     for public in plan.public:

@@ -29,7 +29,6 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     layout: dict[str, str] = {}
     shares: tuple[float, ...] = tuple(SHARES.values())
     keep_ids: bool = False
-    has_split_column: bool = False
     roles: dict[str, str] = {}
     questions: dict[str, str] = {}
 

@@ -47,11 +47,14 @@ def release_task(folder: PathLike, output: PathLike, *, stage: Stage = "test") -
     return output
 
 
-def write_release(tasks: Sequence[Task], draft: Path, stage: Stage = "test") -> None:
-    """Pass the gate, and write the release of these tasks of one corpus into an empty folder."""
+def write_release(tasks: Sequence[Task], draft: Path, stage: Stage = "test", alongside: Iterable[Task] = ()) -> None:
+    """Pass the gate, and write the release of these tasks of one corpus into an empty folder.
+
+    The tasks `alongside` are published at the same stage, in releases of their own.
+    """
     if len(by_corpus(tasks)) != 1:
         raise UsageError("A release is of the tasks of one folder, at one version.")
-    check_public(tasks, stage)
+    check_public(dict.fromkeys([*tasks, *alongside]), stage)
     _write(tasks, draft, stage)
 
 

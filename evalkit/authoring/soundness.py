@@ -1,6 +1,7 @@
 """What must hold of a private folder before it is written."""
 
-from evalkit.authoring.gate import IDS, LeakError, own_leaks, side_of
+from evalkit.authoring.gate import LeakError, own_leaks, side_of
+from evalkit.authoring.giveaways import IDS
 from evalkit.corpora.splits import Splits
 from evalkit.errors import FileError, UsageError
 from evalkit.kinds.registry import check_ranks, kind_of, task_metrics

@@ -19,6 +19,7 @@ from evalkit.corpora.minhash import Components, Runs, distinct_runs, links
 # text's long runs, and long texts share short runs by chance. The bands overlap, so that no pair falls between them.
 BANDS = ((0, 240, 5, 0.6), (120, float("inf"), 10, 0.35))
 MARGIN = 0.12  # by how much a sketch may fall short of the similarity
+CROWDED = 50  # records of one formula, among which MinHash may miss a reprint
 
 Link = tuple[int, int]
 
@@ -80,12 +81,18 @@ def _reprints(texts: list[str], found: list[Link]) -> Iterator[Link]:
     by_cluster: dict[int, list[Link]] = defaultdict(list)
     for link in found:
         by_cluster[roots[link[0]]].append(link)
+    formulaic = []
     for own in by_cluster.values():
         members = sorted({member for link in own for member in link})
-        records = Records(texts[member] for member in members) if len(members) >= FEWEST else None
-        if records is None or not records.are_formulaic():
+        if len(members) >= FEWEST and (records := Records(texts[n] for n in members)).are_formulaic():
+            formulaic.append((records, members, own))
+        else:
             yield from own
-            continue
+    loose = set(range(len(texts))).difference(*(members for _, members, _ in formulaic))
+    for records, members, own in formulaic:
+        if len(members) >= CROWDED:
+            members += [n for n in sorted(loose) if records.adopt(texts[n])]
+            loose.difference_update(members)
         position = {member: n for n, member in enumerate(members)}
         for first, second in records.reprints((position[a], position[b]) for a, b in own):
             yield members[first], members[second]

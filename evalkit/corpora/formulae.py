@@ -19,7 +19,8 @@ FEWEST = 9  # texts, from which a formula can be told
 PLACES = 3  # records differ in so many places,
 CHANGED = 0.2  # or in this share of their words
 TOLERANCE = 6  # of so many particulars, a reprint may get one wrong
-SAMPLE = 50
+SAMPLE = 50  # pairs, by which a cluster is judged
+MARKS = 7  # the longest words of a formula, by which it is first sought
 RUN, CANDIDATES = 3, 2  # by which reprints are sought among the particulars
 
 _WORD = re.compile(r"[^\W_]+")
@@ -31,9 +32,23 @@ class Records:
     def __init__(self, texts: Iterable[str]) -> None:
         self._words = [_WORD.findall(text.casefold()) for text in texts]
         counts = Counter(chain.from_iterable(map(set, self._words)))
-        common = [word for word, count in counts.items() if 2 * count > len(self._words)]
-        self._formula = {word for word in counts if _is_slip_of(word, common)}
+        self._common = sorted(word for word, count in counts.items() if 2 * count > len(self._words))
+        self._marks = sorted(self._common, key=len)[-MARKS:]
+        self._formula = {word for word in counts if _is_slip_of(word, self._common)}
         self._particulars = [[word for word in words if word not in self._formula] for words in self._words]
+
+    def adopt(self, text: str) -> bool:
+        """Take in a text if it has the formula. Among many records, a reprint may not have met its like."""
+        folded = text.casefold()
+        if sum(mark in folded for mark in self._marks) < 2:
+            return False
+        words = _WORD.findall(folded)
+        if 2 * len(set(words).intersection(self._common)) <= len(self._common):
+            return False
+        self._formula.update(word for word in words if _is_slip_of(word, self._common))
+        self._words.append(words)
+        self._particulars.append([word for word in words if word not in self._formula])
+        return True
 
     def are_formulaic(self) -> bool:
         """Whether they are mostly distinct records, and not one text that was printed again and again."""
@@ -53,12 +68,13 @@ class Records:
                 yield pair
 
     def _are_one(self, first: int, second: int) -> bool:
-        allowed = min(len(self._particulars[first]), len(self._particulars[second])) // TOLERANCE
+        fewer, more = sorted((self._particulars[first], self._particulars[second]), key=len)
+        allowed = len(fewer) // TOLERANCE
         for changed in self._changes(first, second):
             allowed -= changed
             if allowed < 0:
                 return False
-        return True
+        return 2 * self._lacking(fewer, more) <= len(fewer) if fewer else not more  # a blank form is nobody's reprint
 
     def _changes(self, first: int, second: int) -> Iterator[int]:
         """For each place where one text has other particulars than the other, how many."""

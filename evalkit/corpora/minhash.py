@@ -18,7 +18,7 @@ Numbers = NDArray[np.intp]
 TABLES, ROWS, NEIGHBOURS = 64, 3, 8
 MOST_RUNS = 20_000  # of one text, in its sketch
 BUDGET = 30_000_000  # characters; beyond them, sketches are made of a sample of the runs
-SAMPLED = 96  # the runs of a middling text that such a sample keeps
+SAMPLED = 80  # the runs of a middling text that such a sample keeps
 BATCH = 1 << 15  # characters that are hashed at once, within the processor's cache
 
 _BASE = 0x9E3779B97F4A7C15

@@ -14,6 +14,7 @@ from evalkit.scoring.report import interval_text
 from evalkit.scoring.result import figure
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/organisers.md"  # tests/campaign/test_tutorial.py runs it, step by step
 
 
 def blocks(page, language):
@@ -21,7 +22,9 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh") and page != TUTORIAL], ids=lambda page: page.name
+)
 def test_quick_commands(page, monkeypatch):
     Path("examples").symlink_to(ROOT / "examples")
     monkeypatch.delenv("EVALKIT_TASKS")
@@ -29,9 +32,6 @@ def test_quick_commands(page, monkeypatch):
     for program, language in ((["bash", "-e"], "sh"), ([sys.executable], "python")):
         done = subprocess.run([*program, "-c", "".join(blocks(page, language))], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-    if page.name == "organisers.md":
-        assert blocks(page, "sh")[0].count("evalkit ") <= 10
-        assert all(team in Path("site/index.html").read_text() for team in ("Quill", "Lantern", "Compass"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

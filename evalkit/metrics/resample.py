@@ -158,7 +158,7 @@ def fingerprint(sums: Array) -> Array:
 def p_values_of(
     scores: Sequence[Wobble], prints: Array, permutations: int = PERMUTATIONS, seed: int = 0, items: int | None = None
 ) -> Array:
-    """Max-T (Westfall and Young 1993), with rotations in place of swaps (Langsrud 2005): four groups have few swaps.
+    """Max-T (Westfall and Young 1993), with rotations in place of swaps, of which four groups have too few.
 
     Over the blocks, the differences of two runs form a vector, and t measures its angle to the direction in which all
     blocks agree. Between equally good runs that direction is like any other. So each pair's angle is held against the

@@ -18,12 +18,12 @@ from evalkit.kinds.dating.metrics import DatingOutcomes
 from evalkit.kinds.registry import task_metrics
 from evalkit.metrics.base import AnyMetric, Array
 from evalkit.metrics.resample import FEW_GROUPS, MOST_AXES, Blocks, Wobble, fingerprint, p_values_of, student_t, wobble
+from evalkit.tasks.registry import built_in_tasks
 from evalkit.tasks.scale import Scale
 
-DATING = [f"{corpus}-{n}{genre}" for corpus in ("dadoeval", "schnitzler") for n in "123" for genre in "ab"]
-QA = ["adverts-en", "directories-fr", "directories-fr-ocr", "wills-nl"]
-TASKS = [*DATING, "sotu-decade", "sotu-year", *QA]
+TASKS = [task.name for task in built_in_tasks() if not task.corpus.parts[task.part("test")].missing]
 NOISES = ("even", "hard groups", "uneven runs", "heavy tails")
+INTERVALS = 10  # for each board that is simulated, and each on a test set of its own
 EQUAL_RUNS = 5  # and one more, which is better
 LEAD = 0.5  # of the better run, in the log odds of being right
 
@@ -59,7 +59,7 @@ def shapes(name: str) -> Iterator[Shape]:
     items = evalkit.Scorer().validator.items(task)
     blocks = Blocks(items.groups)
     members = [np.flatnonzero(blocks.of_item == block) for block in range(blocks.count)]
-    scale = None if task in QA else items.scale
+    scale = getattr(items, "scale", None)
     spans = items.gold if scale else []
     gold = np.array([scale.code_of_years(span) for span in spans])
     metrics = task_metrics(items.task)
@@ -85,11 +85,11 @@ def chances(noise: str, skill: float, groups: int, random: np.random.RandomState
 
 
 def qa_pool(shape: Shape, copied: Array, chance: Array, random: np.random.RandomState) -> Array:
-    """[run, group, column]. Three wrong answers in ten earn half the credit."""
+    """[run, group, column]. Three wrong answers in ten earn half the credit, and each question has one value."""
     sizes = np.array([len(shape.members[group]) for group in copied])
     right = random.binomial(sizes, chance)
     credit = right + random.binomial(sizes - right, 0.3) / 2
-    return np.stack([credit, np.broadcast_to(sizes, credit.shape)], -1)
+    return np.stack(np.broadcast_arrays(credit, sizes, sizes), -1)
 
 
 def wrong_labels(noise: str, gold: Array, group_of: Array, labels: int, random: np.random.RandomState) -> Array:
@@ -128,30 +128,43 @@ def differ(one: Wobble, other: Wobble, groups: int) -> bool:
     return abs(one.estimate - other.estimate) > student_t(min(groups, MOST_AXES) - 1) * error + 1e-9
 
 
+def test_set(shape: Shape, pool: Array, random: np.random.RandomState) -> Array:
+    """Positions in the pool."""
+    groups = len(shape.members)
+    real = np.arange(groups) if shape.keeps_sizes else random.randint(groups, size=groups)
+    return real + groups * random.randint(pool.shape[1] // groups, size=groups)
+
+
+def coverage(shape: Shape, pool: Array, trials: int, random: np.random.RandomState) -> float:
+    blocks = Blocks([str(group) for group, items in enumerate(shape.members) for _ in items])
+    estimates, intervals = [], []
+    for _ in range(trials):
+        sums = pool[random.randint(EQUAL_RUNS, size=blocks.count), test_set(shape, pool, random)].astype(float)
+        estimates.append(shape.metric.value(sums.sum(0)))
+        intervals.append(blocks.interval(shape.metric, sums))
+    low, high = np.array(intervals).T
+    target = np.mean(estimates)
+    return np.mean((low <= target) & (target <= high))
+
+
 def simulate(shape: Shape, skill: float, noise: str, trials: int, random: np.random.RandomState) -> Tally:
     groups = len(shape.members)
     copies = max(20, 4000 // groups)
     copied = np.tile(np.arange(groups), copies)
     chance = chances(noise, skill, len(copied), random)
     pool = dating_pool(shape, copied, chance, noise, random) if shape.scale else qa_pool(shape, copied, chance, random)
-    blocks = Blocks([str(group) for group, items in enumerate(shape.members) for _ in items])
-    estimates, intervals, alarms, any_alarms, found = [], [], [], [], []
+    covered = coverage(shape, pool, INTERVALS * trials, random)
+    alarms, any_alarms, found = [], [], []
     for _ in range(trials):
-        real = np.arange(groups) if shape.keeps_sizes else random.randint(groups, size=groups)
-        drawn = real + groups * random.randint(copies, size=groups)
+        drawn = test_set(shape, pool, random)
         # The equal runs trade places at random in every group, so that the pool favours none of them.
-        order = random.rand(EQUAL_RUNS, groups).argsort(0)
-        runs = [pool[run, drawn].astype(float) for run in order]
+        runs = [pool[run, drawn].astype(float) for run in random.rand(EQUAL_RUNS, groups).argsort(0)]
         scores = [wobble(shape.metric.value, run) for run in runs]
         better = wobble(shape.metric.value, pool[EQUAL_RUNS, drawn].astype(float))
-        estimates += [score.estimate for score in scores]
-        intervals += [blocks.interval(shape.metric, run) for run in runs]
         alarms += [differ(one, other, groups) for one, other in combinations(scores, 2)]
         found += [differ(score, better, groups) for score in scores]
         any_alarms.append(p_values_of(scores, np.array([fingerprint(run) for run in runs])).min() <= 0.05)
-    low, high = np.array(intervals).T
-    target = np.mean(estimates)
-    return Tally(np.mean((low <= target) & (target <= high)), np.mean(alarms), np.mean(any_alarms), np.mean(found))
+    return Tally(covered, np.mean(alarms), np.mean(any_alarms), np.mean(found))
 
 
 def percent(*shares: float) -> str:
@@ -161,7 +174,7 @@ def percent(*shares: float) -> str:
 def summary(shape: Shape, cells: Array) -> list[object]:
     """`cells` is [strength, noise, the fields of Tally]."""
     covered, alarms, any_alarms, power = np.moveaxis(cells, -1, 0)
-    by_strength = [percent(row.min(), row.max()) for row in covered]
+    by_strength = [f"{percent(row.mean())} ({percent(row.min(), row.max())})" for row in covered]
     levels = [percent(alarms.mean()), percent(alarms.mean(0).max()), percent(any_alarms.mean())]
     return [shape.name, len(shape.members), *by_strength, *levels, " / ".join(f"{100 * p:.0f}" for p in power.mean(1))]
 
@@ -169,14 +182,16 @@ def summary(shape: Shape, cells: Array) -> list[object]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS, help="TASK, or TASK:METRIC for another than its primary one")
-    parser.add_argument("--trials", type=int, default=200, help="for each cell; three times as many up to 100 groups")
+    parser.add_argument(
+        "--trials", type=int, default=100, help="boards for each cell; three times as many with few groups"
+    )
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     rows = []
     for shape in (shape for name in given.tasks for shape in shapes(name)):
         random = np.random.RandomState([given.seed, *shape.name.encode()])
-        trials = given.trials * (3 if len(shape.members) <= 100 else 1)
+        trials = given.trials * (3 if len(shape.members) < FEW_GROUPS else 1)
         cells = [[simulate(shape, skill, noise, trials, random) for noise in NOISES] for skill in shape.skills]
         rows.append(summary(shape, np.array(cells)))
-    coverage = ["covered: weak", "middling", "strong"]
-    show(["shape", "groups", *coverage, "false alarms", "at worst", "any of 5 runs", "power"], rows)
+    strengths = ["covered: weak", "middling", "strong"]
+    show(["shape", "groups", *strengths, "false alarms", "at worst", "any of 5 runs", "power"], rows)

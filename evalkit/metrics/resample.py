@@ -24,6 +24,7 @@ SMALLEST_SECTION = 10  # blocks
 MOST_AXES = 200  # of a rotation; past this, Student's t is as good as normal
 CELLS = 1 << 17  # numbers worked on at once, which bounds memory and stays in the processor's cache
 WIDEST_STRETCH = 2.0  # in log odds
+CLOSE_TO_BOUND = 0.25  # about the share of the way to the nearer bound that an interval reaches
 
 Value = Callable[[Array], Array]
 
@@ -86,9 +87,10 @@ class Blocks:
         odds = math.exp(min(stretch, WIDEST_STRETCH))
         down = (odds - 1) / (1 / above + odds / below)
         up = (odds - 1) / (1 / below + odds / above)
-        if self.count < FEW_GROUPS or stretch > WIDEST_STRETCH:  # too little is known to draw the nearer end in
-            return max(down, reach), max(up, reach)
-        return max(down, (down + reach) / 2), max(up, (up + reach) / 2)
+        is_close = reach * abs(1 / below - 1 / above) > CLOSE_TO_BOUND
+        if is_close and self.count >= FEW_GROUPS and stretch <= WIDEST_STRETCH:
+            return down, up
+        return max(down, reach), max(up, reach)  # too little speaks for drawing the nearer end in
 
 
 def wobble(value: Value, sums: Array, seed: int = 0) -> Wobble:

@@ -67,7 +67,7 @@ def _add(first: Task, name: str, kind: str, options: AddOptions) -> None:
     check_roles(corpus, first.corpus)
 
     task = Task(name, corpus.tasks[name], corpus, first.folder)
-    check_scorable(task, parts, collection.name, "choose other parts with --train, --dev and --test")
+    check_scorable(task, parts, collection.name, 'choose other parts, or do without dev by --dev ""')
     texts = [document.text for document in documents]
     cluster_of = dict(zip(texts, clusters(texts), strict=True))
     parts = _without_repeats(parts, first, corpus, cluster_of)

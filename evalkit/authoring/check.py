@@ -7,10 +7,10 @@ from typing import NamedTuple
 from evalkit.authoring.gate import find_leaks
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import Splits
-from evalkit.corpora.store import load_part, parse_part, part_path
+from evalkit.corpora.store import load_part, read_part
 from evalkit.corpora.views import seen_by
 from evalkit.errors import DataError, FileError, some
-from evalkit.files.source import PathLike, read_source
+from evalkit.files.source import PathLike
 from evalkit.kinds.authoring import Flaw
 from evalkit.kinds.registry import kind_of
 from evalkit.tasks.definition import UNLABELLED, Task
@@ -62,7 +62,7 @@ def _parts(task: Task) -> tuple[Splits, dict[str, Flaw]]:
             troubles[name] = Flaw(bool(part.sha256), f"{name}: {error}")
         except FileError as error:  # a changed file is still looked through
             troubles[name] = Flaw(True, str(error))
-            parts[name] = parse_part(read_source(part_path(task, name)))
+            parts[name] = read_part(task, name)
     return parts, troubles
 
 

@@ -33,7 +33,7 @@ def define(collection: Collection, kind: str, version: str, options: TaskOptions
     """What the options leave open is as in `model`: the task's earlier version, or the first task of its folder."""
     authoring = get_kind(kind).authoring()
     if unread := [flag for name, flag in FLAGS.items() if options.get(name) and name not in authoring.reads]:
-        raise UsageError(f"{unread[0]} means nothing for a task of the kind {kind}; leave it out.")
+        raise UsageError(f"{unread[0]} means nothing for a task of the kind {kind}; leave it out, or change --kind.")
     like = model if model and model.kind == kind else None
     request = _request(options, like)
     labelled = authoring.label(collection, request)
@@ -115,6 +115,8 @@ def choose_splits(parts: Names[str], options: TaskOptions, inherited: Mapping[st
         default = defaults.get(split, split if split == UNLABELLED else None)
         if split in chosen:
             splits[split] = chosen[split]
+        elif named.get(split) == "":  # the task does without it
+            continue
         elif default is not None and default in parts and default not in chosen.values():
             splits[split] = default
     spare = [part for part in parts if part not in splits.values()]

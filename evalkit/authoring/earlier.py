@@ -10,10 +10,9 @@ from typing import NamedTuple
 from evalkit.authoring.provenance import SOURCE_IDS, Provenance, read_provenance, read_rows
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import SHARES
-from evalkit.corpora.store import parse_part, part_path
+from evalkit.corpora.store import read_part
 from evalkit.errors import FileError, UsageError
 from evalkit.files.outputs import written_files
-from evalkit.files.source import read_source
 from evalkit.files.swap import file_names
 from evalkit.tasks.definition import CARD, DEFINITION, Task
 from evalkit.tasks.document import Document
@@ -75,7 +74,7 @@ def _placed(task: Task) -> Iterator[Placed]:
     """A file that has been edited is read all the same: a new version is the way to mend that."""
     source_ids = {row.id: row.source_id for row in read_rows(task.folder)}
     for part in task.corpus.parts:
-        for document in parse_part(read_source(part_path(task, part))):
+        for document in read_part(task, part):
             yield Placed(document, part, source_ids.get(document.id, document.id))
 
 

@@ -1,8 +1,9 @@
 """The one check on all that leaves a private folder: no hidden text may be public with what gives its gold away."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations, product
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +12,7 @@ from evalkit.authoring.giveaways import OPAQUE, by_columns, by_gold
 from evalkit.authoring.stages import Stage, all_parts, by_corpus, public_parts
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import Splits
+from evalkit.corpora.store import read_part
 from evalkit.corpora.views import with_gold_of
 from evalkit.errors import EvalkitError, some
 from evalkit.kinds.registry import kind_of
@@ -53,7 +55,10 @@ class LeakError(EvalkitError):
         self.leaks = list(leaks)
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.leaks[: self.SHOWN]), f"Nothing was written. {WAY_OUT}"])
+        lines = [str(leak) for leak in self.leaks[: self.SHOWN]]
+        if len(self.leaks) > self.SHOWN:
+            lines.append(f"... and {len(self.leaks) - self.SHOWN:,} more")
+        return "\n".join([*lines, f"Nothing was written. {WAY_OUT}"])
 
 
 @dataclass(eq=False)
@@ -83,11 +88,12 @@ def find_leaks(tasks: Iterable[Task], stage: Stage = "test", cluster_of: dict[st
     published = [side_of(shown, all_parts(shown[0]), stage) for shown in corpora]
     own = [task for shown in corpora for task in shown]
     beside = _beside(own) + _newer(own)
-    leaks = []
-    for number, side in enumerate(published):
-        leaks += own_leaks(side, cluster_of)
-        for other in [*published[number + 1 :], *beside]:
-            leaks += _mutual_leaks(side, other)
+    leaks = [leak for side in published for leak in own_leaks(side, cluster_of)]
+    pairs = [*combinations(published, 2), *product(published, beside)]
+    together = _clustered(*published, *beside) if pairs else {}
+    for first, second in pairs:
+        leaks += _leaks(first, second, together)
+        leaks += _leaks(second, first, together)
     return leaks
 
 
@@ -133,13 +139,10 @@ def _newer(tasks: Sequence[Task]) -> list[Side]:
 def _unpublished(tasks: Sequence[Task], guarded: Sequence[Task]) -> Side:
     for task in guarded:
         kind_of(task)  # a plug-in may be missing
-    held = all_parts(tasks[0])
+    first = tasks[0]
+    pinned = [name for name, part in first.corpus.parts.items() if part.sha256 and not first.corpus.reader]
+    held = {name: read_part(first, name) for name in pinned}
     return Side(held, tasks, public_parts(tasks, held, "train"), guarded, is_published=False)
-
-
-def _mutual_leaks(first: Side, second: Side) -> list[Leak]:
-    cluster_of = _clustered(first, second)
-    return [*_leaks(first, second, cluster_of), *_leaks(second, first, cluster_of)]
 
 
 def _clustered(*sides: Side) -> dict[str, int]:
@@ -177,12 +180,20 @@ def _quotations(side: Side) -> Iterator[Leak]:
     """A card's example comes with its answer, and a definition has no cause to hold a text or an id."""
     first = side.shown[0]
     prose = " ".join(f"{first.card} {msgspec.json.encode(first.corpus).decode()}".split())
+    texts = {document.id: _one_line(document.text) for part in side.held.values() for document in part}
+    openings = Counter(text[:QUOTATION] for text in set(texts.values()))
+
+    def is_quoted(document: Document) -> bool:
+        """An opening that several texts have is a formula."""
+        text = texts[document.id]
+        if len(text) >= QUOTATION and (text[:QUOTATION] if openings[text[:QUOTATION]] == 1 else text) in prose:
+            return True
+        return bool(OPAQUE.fullmatch(document.id)) and document.id in prose
+
     for task, split, documents in _secrets(side):
-        quoted_ids = []
-        for document in documents:
-            opening = " ".join(document.text[: 2 * QUOTATION].split())[:QUOTATION]
-            is_named = OPAQUE.fullmatch(document.id) and document.id in prose
-            if is_named or (len(opening) == QUOTATION and opening in prose):
-                quoted_ids.append(document.id)
-        if quoted_ids:
-            yield Leak(task.name, split, quoted_ids, first.name, "quoting them in its card or definition")
+        if ids := [document.id for document in documents if is_quoted(document)]:
+            yield Leak(task.name, split, ids, first.name, "quoting them in its card or definition")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text[: 5 * QUOTATION].split())

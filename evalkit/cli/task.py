@@ -115,7 +115,7 @@ _defining = options.together(  # the fields of TaskOptions and PublicOptions
         "--metric", help="The metric to rank by.  [default: date_error for years, macro_f1 for classes, f1 for QA]"
     ),
     click.option("--train", metavar="PART", help="The part to train on, if it is not called train."),
-    click.option("--dev", metavar="PART", help="The part to tune on, if it is not called dev."),
+    click.option("--dev", metavar="PART", help='The part to tune on, if it is not called dev; "" for none.'),
     click.option("--test", metavar="PART", help="The part to score on, if it is not called test."),
     click.option(
         "--public", multiple=True, callback=_names, metavar="PART",

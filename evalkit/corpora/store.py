@@ -39,7 +39,8 @@ def load_part(task: Task, part: str) -> list[Document]:
 
 def cached_part(task: Task, part: str) -> list[Document] | None:
     """The part if it is on disk and sound; None where a reader can still make it."""
-    path, expected = part_path(task, part), task.corpus.parts[part]
+    path = part_path(task, part)
+    expected = task.corpus.parts[part]
     if not path.is_file():
         if task.corpus.reader:
             return None
@@ -53,6 +54,11 @@ def cached_part(task: Task, part: str) -> list[Document] | None:
         fix = "A released split never changes: restore it, or make a new version with `evalkit task new --version`"
         raise FileError.at(path, None, f"its digest is {digest}, but the task's is {expected.sha256}. {fix}")
     return parse_part(Source(str(path), data))
+
+
+def read_part(task: Task, part: str) -> list[Document]:
+    """The part's file as it is, even if someone has edited it. No score is ever made from this."""
+    return parse_part(read_source(part_path(task, part)))
 
 
 def parse_part(source: Source) -> list[Document]:
@@ -91,15 +97,16 @@ def fetch_data(task: str | Task, *, tasks_dir: TasksDir = None) -> dict[str, int
 def _build(task: Task, part: str) -> list[Document]:
     notify(f"Preparing {task.corpus.title} ({part}). Licence: {task.corpus.licence} {task.corpus.warning}".strip())
     try:
-        parts: dict[str, list[Document]] = import_module(f"evalkit.corpora.readers.{task.corpus.reader}").read(
-            task, part
-        )
+        reader = import_module(f"evalkit.corpora.readers.{task.corpus.reader}")
+        parts: dict[str, list[Document]] = reader.read(task, part)
     except (DataError, FileError, LookupError, ValueError) as error:
         cause = error if isinstance(error, DataError) else f"The source is not {task.corpus.title} as pinned: {error}"
         raise DataError(f"{task.corpus.parts[part].missing or ''} {cause}".strip()) from None
     for name, documents in parts.items():
-        data, expected = encode_documents(documents), task.corpus.parts[name].sha256
-        if expected not in (None, digest := sha256(data).hexdigest()):
+        data = encode_documents(documents)
+        digest = sha256(data).hexdigest()
+        expected = task.corpus.parts[name].sha256
+        if expected not in (None, digest):
             raise DataError(
                 f"{task.corpus.title} ({name}) is not the pinned data: expected the digest {expected}, got {digest}. "
                 "It was not kept. Check EVALKIT_MIRROR, or try again."

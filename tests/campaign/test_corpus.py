@@ -106,6 +106,14 @@ def test_qa_tasks_have_their_own_questions_and_a_date_comes_later():
     assert task("dates").definition.version == "2"
 
 
+def test_a_task_does_without_a_dev_that_has_no_gold_for_it():
+    rows = invented(splits=["train", "dev", "test"])
+    new([row | {"year": ""} if row["split"] == "dev" else row for row in rows], *PLACE)
+    assert '--dev ""' in add("dates", "--kind", "dating", code=1).stderr
+    add("dates", "--kind", "dating", "--dev", "")
+    assert sizes("dates") == {"train": 20, "test": 20}
+
+
 def test_many_is_found_and_can_be_overridden():
     rows = [row | {"place": f"{row['place']}; {row['text'].split()[0]}"} for row in invented()]
     new(rows, *PLACE)

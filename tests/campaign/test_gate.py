@@ -173,6 +173,20 @@ def test_a_card_that_quotes_a_hidden_text_is_refused():
     assert split("test")[0].id in leak()
 
 
+def test_a_card_may_quote_a_public_text_that_opens_like_the_hidden_ones():
+    opening = "To all to whom these presents shall come, be it known that today "
+    new([row | {"text": opening + row["text"] * 2} for row in invented()])
+    edit("private/diary/README.md", "## Source", f"> {split('train')[0].text}\n\n## Source")
+    release()
+
+
+def test_a_folder_beside_is_guarded_even_if_it_has_been_edited():
+    new(invented())
+    new(invented(), "--shares", "20,10,70", name="other")
+    edit("private/other/splits/test.jsonl", '"year":18', '"year":17')
+    assert "other's test" in release(code=1).stderr
+
+
 def test_the_range_of_slices_tells_no_exact_year():
     new(invented(), "--slices", 50)
     assert task().definition.years == (1800, 1899) and max(int(row["year"]) for row in invented()) == 1898

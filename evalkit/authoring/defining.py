@@ -1,5 +1,6 @@
 """From an organiser's options and documents to one task's definition and gold."""
 
+import re
 from collections.abc import Collection as Names
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -9,7 +10,7 @@ import msgspec
 
 from evalkit.authoring.options import TaskOptions
 from evalkit.corpora.user_files import Collection
-from evalkit.errors import UsageError, some, unknown
+from evalkit.errors import UsageError, quoted, some, unknown
 from evalkit.kinds.authoring import Request
 from evalkit.kinds.registry import get_kind
 from evalkit.tasks.definition import UNLABELLED, Task, TaskDefinition
@@ -19,6 +20,7 @@ from evalkit.tasks.registry import built_in_tasks
 T = TypeVar("T")
 
 FLAGS = {"step": "--slices", "periods": "--period", "questions": "--question", "many": "--many"}
+_NAME = re.compile(r"\w[\w.-]{0,79}")
 _SAME_PART = {"validation": "dev", "valid": "dev"}
 
 
@@ -81,11 +83,21 @@ def checked(content: object, shape: type[T]) -> T:
     try:
         return msgspec.convert(msgspec.to_builtins(content), shape)
     except msgspec.ValidationError as error:
-        rule = "Names and versions are letters, digits, dots and dashes."
-        raise UsageError(f"The task cannot be defined so: {error}. {rule}") from None
+        raise UsageError(f"The task cannot be defined so: {error}.") from None
+
+
+def is_name(name: str) -> bool:
+    """Tasks, parts and versions are named as files and folders."""
+    return _NAME.fullmatch(name) is not None
+
+
+def not_a_name(name: str, of: str) -> str:
+    return f"{quoted(name)} cannot name a {of}; use up to 80 letters, digits, dots and dashes"
 
 
 def check_name(name: str) -> None:
+    if not is_name(name):
+        raise UsageError(f"{not_a_name(name, 'task')}.")
     if any(task.name == name for task in built_in_tasks()):
         raise UsageError(f"{name} is a built-in task; give yours another name.")
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from evalkit.authoring.card import UNSTATED, new_card, revised_card
 from evalkit.authoring.cutting import Identified, cut_corpus, identify
-from evalkit.authoring.defining import check_name, checked, choose_splits, define, find_part
+from evalkit.authoring.defining import check_name, checked, choose_splits, define, find_part, is_name, not_a_name
 from evalkit.authoring.earlier import Earlier, copy_files, older_files, own_files, read_earlier
 from evalkit.authoring.folder import write_folder
 from evalkit.authoring.gold import metadata_headers, public_headers, with_gold_from, with_metadata
@@ -42,6 +42,9 @@ def new_task(folder: PathLike, kind: str | None, source: DocumentsLike, **option
     """
     folder = Path(folder)
     options = given(options, NewOptions)
+    version = options.get("version") or "1"
+    if not is_name(version):
+        raise UsageError(f"{not_a_name(version, 'version')}.")
     with ExitStack() as stack:
         if folder.is_dir():
             stack.enter_context(locked(folder))
@@ -49,7 +52,7 @@ def new_task(folder: PathLike, kind: str | None, source: DocumentsLike, **option
             gc.disable()
             stack.callback(gc.enable)
         check_folder(folder, "task")
-        _make(folder, kind, source, options, read_earlier(folder, options.get("version") or "1"))
+        _make(folder, kind, source, options, read_earlier(folder, version))
     return read_tasks(folder)[0]
 
 

@@ -1,6 +1,5 @@
 """Cutting a corpus into parts: by its `split` column or by shares, and never moving a document that has a part."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Collection as Names
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from evalkit.authoring.defining import part_name
+from evalkit.authoring.defining import is_name, not_a_name, part_name
 from evalkit.corpora.duplicates import clusters
 from evalkit.corpora.splits import Splits, neediest
 from evalkit.corpora.user_files import Collection
@@ -18,8 +17,6 @@ from evalkit.tasks.definition import UNLABELLED
 from evalkit.tasks.document import Document, hashed
 
 MOST_PARTS = 50
-
-_NAME = re.compile(r"\w[\w.-]{0,79}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +51,8 @@ def marked_parts(collection: Collection, needing: Names[str]) -> dict[str, str]:
     for entry in collection.entries:
         if name := part_name(field_text(entry, "split")):
             marked[entry.id] = name
-        if name and not _NAME.fullmatch(name):
-            cause = f"{quoted(name)} cannot name a part; use letters, digits, dots and dashes"
-            faults.append(Fault(entry.file, entry.line, cause))
+        if name and not is_name(name):
+            faults.append(Fault(entry.file, entry.line, not_a_name(name, "part")))
         elif not name and entry.id in needing:
             faults.append(Fault(entry.file, entry.line, "its split is empty; name its part, such as train or test"))
     if faults and marked:

@@ -51,6 +51,7 @@ def test_parts_have_any_names():
         (None, ["--kind", "qa", "--slices", 50], "--slices means nothing"),
         (None, ["--question", "place=Where?"], "--question means nothing"),
         (None, ["--slices", 10, "--period", "All=1800-1899"], "not both"),
+        (None, ["--version", "../2"], "cannot name a version"),
         (None, ["--period", "Early=1800-1849"], "in no period"),
         (None, ["--public-column", "year"], "holds gold"),
         (None, ["--public-column", "inc"], 'Did you mean "ink"'),

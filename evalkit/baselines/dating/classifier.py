@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from evalkit.baselines.method import Dater, Job
+from evalkit.baselines.dating.arrays import Array
+from evalkit.baselines.method import BaseSettings, Dater, Job
 from evalkit.errors import UsageError
 from evalkit.tasks.definition import Task
 
 
-def training_codes(job: Job, least: int = 2) -> Any:
+def training_codes(job: Job[BaseSettings], least: int = 2) -> Array:
     """Each training document's label."""
     scale = job.task.dating_scale
     codes = [scale.code_of_years(document.years or (0, 0)) for document in job.train]
@@ -28,9 +28,10 @@ def training_codes(job: Job, least: int = 2) -> Any:
 @dataclass
 class Classifier(Dater):
     trained_on: Task
-    classify: Callable[[Sequence[str]], Any]
+    classify: Callable[[Sequence[str]], Array]
 
     def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
-        if task.scale != self.trained_on.scale:
+        if task.dating_scale != self.trained_on.dating_scale:
             raise UsageError(f"{task.name} has other labels than {self.trained_on.name}; ordinal-dater can serve both.")
-        return self.classify(texts)
+        codes: list[int] = self.classify(texts).tolist()
+        return codes

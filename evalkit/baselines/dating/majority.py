@@ -2,6 +2,8 @@
 
 from statistics import mode
 
+import numpy as np
+
 from evalkit.baselines.dating.classifier import Classifier, training_codes
 from evalkit.baselines.method import BaseSettings, Job
 
@@ -12,4 +14,4 @@ class Settings(BaseSettings, frozen=True, kw_only=True):
 
 def train(job: Job[Settings]) -> Classifier:
     commonest = mode(sorted(training_codes(job, least=1).tolist()))
-    return Classifier(job.task, lambda texts: [commonest] * len(texts))
+    return Classifier(job.task, lambda texts: np.full(len(texts), commonest))

@@ -91,9 +91,7 @@ def train(job: Job[Settings]) -> OrdinalDater:
     positions = np.concatenate([np.tile(chosen, 2) for chosen in checked])
     half_of = np.array(folds([documents[n] for n in positions], 2, job.seed))
     calibration, tail = _calibrated(clues, positions, half_of, lesson, settings.mixing_penalty)
-    weights = Weights(
-        targets.prior, targets.stretches, fine.result(), targets.fine_basis, np.array([tail])
-    )
+    weights = Weights(targets.prior, targets.stretches, fine.result(), targets.fine_basis, np.array([tail]))
     texts = [document.text for document in documents] if settings.keep_texts else None
     return OrdinalDater(
         balance=settings.balance,

@@ -4,6 +4,7 @@ It is fitted on held-out texts, whole and as short passages. That is what undoes
 whichever period happens to have the short documents.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,10 @@ class Clues(NamedTuple):
 
     def of(self, chosen: Array) -> "Clues":
         return Clues(*(part[chosen] for part in self))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Clues"]) -> "Clues":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def terms(self) -> Array:
@@ -51,7 +56,7 @@ class Calibration(NamedTuple):
         return clues.terms @ self.mixing @ self.basis.T, mentions @ mention_weights, others @ other_weights
 
 
-def calibrate(clues: Clues, allowed: Array, weights: Array, base: Array, basis: Array, penalty: float) -> Calibration:
+def calibrate(clues: Clues, allowed: Array, base: Array, basis: Array, penalty: float) -> Calibration:
     """Maximise the likelihood of each text's `allowed` steps, so that an exact year and a range teach alike."""
     components = basis.shape[1]
     spread = clues.scores.std() + 1e-9
@@ -68,11 +73,10 @@ def calibrate(clues: Clues, allowed: Array, weights: Array, base: Array, basis: 
         mixing, step_weights = unpacked(free)
         logits = terms @ mixing @ basis.T + base
         logits += (features @ step_weights.astype(np.float32)).reshape(logits.shape)
-        loss, slope = _surprise(logits, allowed)
-        slope *= weights[:, None]
+        loss, slope = surprise(logits, allowed)
         gradient = np.r_[(terms.T @ (slope @ basis)).ravel(), slope.astype(np.float32).ravel() @ features]
         pull = stiffness * free * scale
-        return weights @ loss + pull @ (free * scale) / 2, (gradient + pull) * scale
+        return loss.sum() + pull @ (free * scale) / 2, (gradient + pull) * scale
 
     best = minimize(cost, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6})
     mixing, step_weights = unpacked(best.x)
@@ -88,7 +92,7 @@ def _stiffness(terms: int, components: int, features: int, penalty: float) -> Ar
     return np.concatenate([mixing.ravel(), np.full(features, 0.3)])
 
 
-def _surprise(logits: Array, allowed: Array) -> tuple[Array, Array]:
+def surprise(logits: Array, allowed: Array) -> tuple[Array, Array]:
     """For each text, minus the logarithm of the allowed steps' probability, and its slope in the logits."""
     odds = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -600))
     inside = odds * allowed

@@ -1,6 +1,7 @@
 """The evidence for a date: its range, the words that point there, and the training texts that are like it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.calibration import Calibration
 from evalkit.baselines.dating.decide import quantile
 from evalkit.baselines.dating.features import Features
+from evalkit.baselines.dating.mentions import FEATURES as MENTION_FEATURES
 from evalkit.baselines.dating.timeline import Timeline
 from evalkit.kinds.dating.evidence import Evidence, Parallel
+from evalkit.tasks.document import Document
 
 MOST_WORDS = 8
 MOST_POINTS = 64  # of a distribution
@@ -22,8 +25,14 @@ class Shelf(NamedTuple):
     """The training texts' ids and first and last years; the texts themselves only where they are kept."""
 
     ids: list[str]
-    ranges: list[list[int]]
+    ranges: list[tuple[int, int]]
     texts: list[str] | None
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], keep_texts: bool) -> "Shelf":
+        ranges = [document.years or (0, 0) for document in documents]
+        texts = [document.text for document in documents] if keep_texts else None
+        return cls([document.id for document in documents], ranges, texts)
 
     def parallel(self, position: int, shared_word: str) -> Parallel:
         first, last = self.ranges[position]
@@ -45,11 +54,19 @@ def dated(probabilities: Array, tails: Array, timeline: Timeline) -> list[Eviden
     ]
 
 
-def towards_steps(calibration: Calibration, prior: Array) -> Array:
-    """[step, component]: how much each component's score raises that step above the others."""
+def ridge_pull(coefficients: Array, values: Array, calibration: Calibration, prior: Array, step: int) -> Array:
+    """How much each of a text's n-grams, with these values and coefficients, raises the step above the others."""
     basis = calibration.basis
-    towards: Array = (basis - prior @ basis) @ calibration.mixing[: basis.shape[1]].T
-    return towards
+    towards = calibration.mixing[: basis.shape[1]] @ (basis[step] - prior @ basis)
+    pull: Array = values * (coefficients @ towards)
+    return pull
+
+
+def odds_pull(odds: Array, calibration: Calibration, prior: Array, step: int) -> Array:
+    """The same for its single words, with these odds."""
+    weight = calibration.step_weights[MENTION_FEATURES] / np.sqrt(max(len(odds), 1))
+    pull: Array = weight * (odds[:, step] - odds @ prior)
+    return pull
 
 
 def row_of(matrix: sparse.csr_array, row: int) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.calibration import Calibration, Clues, text_size
 from evalkit.baselines.dating.decide import decide
-from evalkit.baselines.dating.explain import dated, pointing_words, row_of, towards_steps
+from evalkit.baselines.dating.explain import dated, pointing_words, ridge_pull, row_of
 from evalkit.baselines.dating.mentions import mention_features, mention_odds, mentioned_years
 from evalkit.baselines.dating.model_files import Stored
 from evalkit.baselines.dating.ordinal_model import Weights
@@ -43,11 +43,11 @@ class FirstDater(Dater):
     def date(self, texts: Sequence[str]) -> list[Evidence]:
         features, coefficients = self.stored.features, self.stored.arrays["coefficients"]
         vectors = features.vectors(texts)
-        towards = towards_steps(self.calibration, self.weights.prior)
         found = dated(self._distributions(texts, vectors), self.weights.tail.repeat(len(texts)), self.timeline)
         for n, evidence in enumerate(found):
             columns, values = row_of(vectors.blocks[0][0], n)
-            pull = values * (coefficients[columns] @ towards[evidence.year - self.timeline.first])
+            step = evidence.year - self.timeline.first
+            pull = ridge_pull(coefficients[columns], values, self.calibration, self.weights.prior, step)
             words = pointing_words(evidence, mentioned_years(texts[n], self.timeline), features, columns, pull)
             found[n] = evidence._replace(words=words)
         return found

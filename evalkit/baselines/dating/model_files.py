@@ -8,19 +8,41 @@ import msgspec
 import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
+from scipy import sparse
 
 from evalkit.baselines.dating.arrays import Array
+from evalkit.baselines.dating.calibration import Calibration
 from evalkit.baselines.dating.explain import Shelf
 from evalkit.baselines.dating.features import Features
 from evalkit.baselines.dating.ngrams import TfIdf
 from evalkit.baselines.dating.vocabulary import Unit, Vocabulary
+from evalkit.baselines.dating.witnesses import Witnesses
 
 ARRAYS, SYMBOLS, SHELF = "weights.safetensors", "features.json", "parallels.json"
+
+_DENSE = ("coefficients", "odds", "word_weights", "dates")
+_SPARSE = ("data", "indices", "indptr")
 
 
 class Stored(NamedTuple):
     features: Features
     arrays: dict[str, Array]
+
+    def witnesses(self, prefix: str = "") -> Witnesses:
+        coefficients, odds, word_weights, dates = (self.arrays[prefix + name] for name in _DENSE)
+        parts = tuple(self.arrays[f"{prefix}keywords.{part}"] for part in _SPARSE)
+        keywords = sparse.csr_array(parts, shape=(len(odds), len(dates)))
+        keywords.check_format()  # scipy trusts its indices
+        return Witnesses(coefficients, odds, word_weights, keywords, dates)
+
+    def calibration(self, prefix: str = "") -> Calibration:
+        return Calibration(*(self.arrays[prefix + name] for name in Calibration._fields))
+
+
+def arrays_of(witnesses: Witnesses, calibration: Calibration, prefix: str = "") -> dict[str, Array]:
+    arrays = {name: getattr(witnesses, name) for name in _DENSE}
+    arrays |= {f"keywords.{part}": getattr(witnesses.keywords, part) for part in _SPARSE}
+    return {prefix + name: array for name, array in (arrays | calibration._asdict()).items()}
 
 
 def write_model(folder: Path, features: Features, arrays: dict[str, Array], shelf: Shelf) -> None:

@@ -4,49 +4,31 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from scipy import sparse
 
 from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.calibration import Calibration
 from evalkit.baselines.dating.decide import COVERAGE, decide
-from evalkit.baselines.dating.explain import Shelf, dated, pointing_words, row_of, towards_steps
+from evalkit.baselines.dating.explain import Shelf, dated, odds_pull, pointing_words, ridge_pull, row_of
 from evalkit.baselines.dating.familiarity import RIDGE_TRUST, WITNESS_TRUST, Familiarity, Strangeness, beliefs, trust
 from evalkit.baselines.dating.features import Features
-from evalkit.baselines.dating.mentions import FEATURES as MENTION_FEATURES
 from evalkit.baselines.dating.mentions import mention_odds
-from evalkit.baselines.dating.model_files import Stored, write_model
+from evalkit.baselines.dating.model_files import Stored, arrays_of, write_model
 from evalkit.baselines.dating.parallels import Nearest
+from evalkit.baselines.dating.supplement import Supplement
 from evalkit.baselines.dating.timeline import Timeline, spread_within, stretch_totals
-from evalkit.baselines.dating.vocabulary import Unit, batches
+from evalkit.baselines.dating.vocabulary import batches
 from evalkit.baselines.dating.witnesses import Reading, Witnesses
-from evalkit.baselines.method import BaseSettings, Dater
+from evalkit.baselines.method import Dater
 from evalkit.kinds.dating.evidence import Evidence, Parallel
 from evalkit.tasks.definition import Task
 
 TEXTS_AT_ONCE = 2000
 PARALLELS = 3
-
-Positive = Annotated[float, msgspec.Meta(gt=0)]
-
-
-class Settings(BaseSettings, frozen=True, kw_only=True):
-    units: list[Unit]  # words first: they explain a date
-    penalty: Positive
-    smoothing: Positive  # how far a label spreads, as a share of all the years
-    components: Annotated[int, msgspec.Meta(ge=1)]
-    folds: Annotated[int, msgspec.Meta(ge=2)]
-    mixing_penalty: Annotated[float, msgspec.Meta(ge=0)]
-    balance: float
-    added_weight: Positive = 1.0  # of a document from --also
-    keep_texts: bool = False  # so that the nearest training texts can be quoted
-
-    def __post_init__(self) -> None:
-        if not self.units or (self.units[0].symbol, self.units[0].shortest) != ("word", 1):
-            raise ValueError('the first of `units` needs symbol = "word" and shortest = 1')
+ADDED_PREFIX = "added."  # of a supplement's arrays in a saved model
 
 
 class Weights(NamedTuple):
@@ -67,7 +49,7 @@ class Hearing(NamedTuple):
     """What was found for a batch of texts."""
 
     reading: Reading
-    nearest: Nearest
+    nearest: list[Nearest]  # among the training texts, and among a supplement's
     strangeness: Strangeness
     probabilities: Array  # [text, year]
 
@@ -82,6 +64,7 @@ class OrdinalDater(Dater):
     familiarity: Familiarity
     weights: Weights
     shelf: Shelf
+    supplement: Supplement | None = None
 
     def codes(self, task: Task, texts: Sequence[str]) -> Sequence[int]:
         years = self.timeline.years
@@ -101,10 +84,13 @@ class OrdinalDater(Dater):
     def _hear(self, texts: Sequence[str]) -> Hearing:
         timeline, weights = self.timeline, self.weights
         reading = Reading.of(texts, self.features.vectors(texts), self.features, timeline)
-        nearest = self.witnesses.nearest(reading)
-        clues = self.witnesses.clues(reading, nearest, timeline)
+        nearest = [self.witnesses.nearest(reading)]
+        clues = self.witnesses.clues(reading, nearest[0], timeline)
         strangeness = self.familiarity.strangeness(clues)
         coarse = beliefs(self.calibration, clues, strangeness, weights.stretches)
+        if self.supplement:
+            nearest.append(self.supplement.witnesses.nearest(reading))
+            coarse = self.supplement.revised(coarse, self.supplement.witnesses.clues(reading, nearest[1], timeline))
         fine_scores = reading.vectors.scores(weights.fine_coefficients)
         by_step = weights.refined(coarse, fine_scores, mention_odds(reading.mentions, timeline))
         year_odds = mention_odds(reading.mentions, timeline._replace(width=1))
@@ -114,65 +100,73 @@ class OrdinalDater(Dater):
     def _explained(self, hearing: Hearing) -> Iterator[Evidence]:
         strangeness, tail = hearing.strangeness, self.weights.tail[0]
         tails = tail - strangeness.degree * max(tail - (1 - COVERAGE) / 2, 0)  # a shorter tail is a wider range
-        ridge_trust, word_trust = trust(strangeness, RIDGE_TRUST), trust(strangeness, WITNESS_TRUST)
-        for n, evidence in enumerate(dated(hearing.probabilities, tails, self.timeline)):
-            columns, values = row_of(hearing.reading.vectors.blocks[0][0], n)
-            step = (evidence.year - self.timeline.first) // self.timeline.width
-            pull = ridge_trust[n] * values * (self.witnesses.coefficients[columns] @ self._towards[step])
-            is_single = columns < len(self.witnesses.odds)
-            pull[is_single] += word_trust[n] * self._word_pull(columns[is_single], step)
+        for row, evidence in enumerate(dated(hearing.probabilities, tails, self.timeline)):
             yield evidence._replace(
-                words=pointing_words(evidence, hearing.reading.mentions[n], self.features, columns, pull),
-                nearest=self._parallels(hearing.nearest, n, columns[is_single]),
-                is_unusual=bool(strangeness.is_unusual[n]),
+                words=self._words(hearing, row, evidence),
+                nearest=self._parallels(hearing, row),
+                is_unusual=bool(strangeness.is_unusual[row]),
             )
 
-    def _word_pull(self, words: Array, step: int) -> Array:
-        odds = self.witnesses.odds[words]
-        weight = self.calibration.step_weights[MENTION_FEATURES] / np.sqrt(max(len(words), 1))
-        pull: Array = weight * (odds[:, step] - odds @ self.weights.prior)
-        return pull
+    def _words(self, hearing: Hearing, row: int, evidence: Evidence) -> list[str]:
+        strangeness = Strangeness(*(part[row : row + 1] for part in hearing.strangeness))
+        ridge_trust, word_trust = (trust(strangeness, least).item() for least in (RIDGE_TRUST, WITNESS_TRUST))
+        voices = [(self.witnesses, self.calibration, ridge_trust, word_trust)]
+        if self.supplement:
+            voices.append((self.supplement.witnesses, self.supplement.calibration, 1, 1))
+        columns, values = row_of(hearing.reading.vectors.blocks[0][0], row)
+        is_single = columns < len(self.features.single_words)
+        prior, step = self.weights.prior, (evidence.year - self.timeline.first) // self.timeline.width
+        pull = np.zeros(len(columns))
+        for witnesses, calibration, ridge_trust, word_trust in voices:
+            pull += ridge_trust * ridge_pull(witnesses.coefficients[columns], values, calibration, prior, step)
+            pull[is_single] += word_trust * odds_pull(witnesses.odds[columns[is_single]], calibration, prior, step)
+        return pointing_words(evidence, hearing.reading.mentions[row], self.features, columns, pull)
 
-    def _parallels(self, nearest: Nearest, row: int, words: Array) -> list[Parallel]:
-        parallels = []
-        for position in nearest.positions[row, :PARALLELS][nearest.closeness[row, :PARALLELS] > 0]:
-            shared_word = ""
-            if self.shelf.texts:
-                keywords, weights = row_of(self._keywords_by_text, position)
-                shared_word = self.features.single_words[keywords[np.argmax(weights * np.isin(keywords, words))]]
-            parallels.append(self.shelf.parallel(position, shared_word))
-        return parallels
+    def _parallels(self, hearing: Hearing, row: int) -> list[Parallel]:
+        """A supplement's nearest text comes first, since it is of the text's own kind."""
+        own, *added = (found.positions[row][found.closeness[row] > 0].tolist() for found in hearing.nearest)
+        positions = (added[0][:1] if added else []) + own
+        words, _ = row_of(hearing.reading.presence, row)
+        return [self.shelf.parallel(n, self._shared_word(words, n)) for n in positions[:PARALLELS]]
 
-    @cached_property
-    def _towards(self) -> Array:
-        return towards_steps(self.calibration, self.weights.prior)
+    def _shared_word(self, words: Array, position: int) -> str:
+        """The training text's strongest keyword among these words, around which to quote it."""
+        if not self.shelf.texts:
+            return ""
+        keywords, weights = row_of(self._keywords_by_text, position)
+        return self.features.single_words[int(keywords[np.argmax(weights * np.isin(keywords, words))])]
 
     @cached_property
     def _keywords_by_text(self) -> sparse.csr_array:
-        return self.witnesses.keywords.T.tocsr()
+        keywords = self.witnesses.keywords
+        if self.supplement:
+            keywords = keywords + self.supplement.witnesses.keywords
+        return keywords.T.tocsr()
 
     def save(self, folder: Path) -> None:
-        arrays = self.witnesses._asdict()
-        keywords = arrays.pop("keywords")
-        arrays |= {f"keywords.{part}": getattr(keywords, part) for part in ("data", "indices", "indptr")}
-        arrays |= self.calibration._asdict() | self.familiarity._asdict() | self.weights._asdict()
+        arrays = arrays_of(self.witnesses, self.calibration) | self.familiarity._asdict() | self.weights._asdict()
         arrays["timeline"] = np.array(self.timeline)
+        if self.supplement:
+            arrays |= arrays_of(self.supplement.witnesses, self.supplement.calibration, ADDED_PREFIX)
+            arrays["deference"] = self.supplement.deference
         write_model(folder, self.features, arrays, self.shelf)
 
     @classmethod
     def of(cls, stored: Stored, shelf: Shelf, balance: float) -> "OrdinalDater":
         arrays = stored.arrays
-        parts = tuple(arrays[f"keywords.{part}"] for part in ("data", "indices", "indptr"))
-        keywords = sparse.csr_array(parts, shape=(len(arrays["odds"]), len(shelf.ids)))
-        keywords.check_format()  # scipy trusts its indices
-        witnesses = Witnesses(arrays["coefficients"], arrays["odds"], arrays["word_weights"], keywords, arrays["dates"])
+        supplement = None
+        if "deference" in arrays:
+            supplement = Supplement(
+                stored.witnesses(ADDED_PREFIX), stored.calibration(ADDED_PREFIX), arrays["deference"]
+            )
         return cls(
             balance=balance,
             timeline=Timeline(*arrays["timeline"].tolist()),
             features=stored.features,
-            witnesses=witnesses,
-            calibration=Calibration(*(arrays[name] for name in Calibration._fields)),
+            witnesses=stored.witnesses(),
+            calibration=stored.calibration(),
             familiarity=Familiarity(*(arrays[name] for name in Familiarity._fields)),
             weights=Weights(*(arrays[name] for name in Weights._fields)),
             shelf=shelf,
+            supplement=supplement,
         )

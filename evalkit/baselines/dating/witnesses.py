@@ -46,7 +46,7 @@ class Witnesses(NamedTuple):
     odds: Array  # [word, step]
     word_weights: Array  # [word]: its part in the likeness of two texts; 0 if too few training texts have it
     keywords: sparse.csr_array  # [word, training text]
-    dates: Array  # [training text, step]: each text's weight, spread over its steps
+    dates: Array  # [training text, step]: 1 for each text that they know, spread over its steps
 
     def nearest(self, reading: Reading) -> Nearest:
         return nearest(word_vectors(reading.presence, self.word_weights), self.keywords)

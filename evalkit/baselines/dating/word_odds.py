@@ -15,7 +15,7 @@ DOUBT = 2.0  # texts' worth of belief that a word belongs to no time
 def word_odds(presence: sparse.csr_array, dates: Array, kernel: Array) -> Array:
     """[word, step]: the logarithm of how much likelier the word is then, damped for words that tell little.
 
-    `presence` is [text, word], and `dates` is [text, step], with each text's weight spread over its steps.
+    `presence` is [text, word], and `dates` is [text, step], with each text spread over its steps.
     """
     counts = presence.T @ dates.astype(np.float32)
     from_other_steps = _log_odds(counts, kernel - np.diag(np.diag(kernel)))

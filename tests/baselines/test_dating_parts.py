@@ -45,7 +45,7 @@ def test_pieces_are_scikit_learns_ngrams_within_words(train, test):
     """On texts with no repeated token, where the logarithm of a token's count changes nothing."""
     train, test = ([" ".join(dict.fromkeys(text.split())) for text in texts] for texts in ([*train, "ab", "ab"], test))
     counter = CountVectorizer(analyzer="char_wb", ngram_range=(2, 3), lowercase=False, min_df=2).fit(train)
-    idf = TfidfVectorizer(**counter.get_params() | {"dtype": float}).fit(train).idf_
+    idf = TfidfVectorizer(**counter.get_params() | {"dtype": np.float64}).fit(train).idf_
     known, new = (normalize(counter.transform(texts).toarray() * idf**PIECE_IDF_POWER) for texts in (train, test))
     features, vectors = Features.learn([Unit("piece", 2, 3, False)], train)
     ours, ours_new = ((tokens @ pieces).toarray() for tokens, pieces in vectors.blocks + features.vectors(test).blocks)

@@ -26,6 +26,12 @@ def trained(documents=None, **settings):
     return ordinal.train(job if documents is None else replace(job, train=documents))
 
 
+def reloaded(model):
+    Path("model").mkdir()
+    model.save(Path("model"))
+    return ordinal.load(Path("model"), plan(get_recipe("ordinal-dater"), evalkit.get_task("years"), {}))
+
+
 def texts_of(documents):
     return [document.text for document in documents]
 
@@ -91,14 +97,36 @@ def test_a_thousand_years_keep_a_mentioned_year():
     assert np.median([abs(one.year - charter.year) for one, charter in zip(found, charters, strict=False)]) <= 2
 
 
-def test_added_documents_weigh_more():
-    """The added text contradicts one of the task's."""
-    train = evalkit.load_split("years", "train")
-    early = min(train, key=lambda document: document.year)
-    rival = Document("rival", early.text, 1945)
-    plain, added = (trained([*train, one]) for one in (rival, msgspec.structs.replace(rival, metadata=ADDED)))
-    late = [sum(p for year, p in one.date([early.text])[0].distribution if year > 1900) for one in (plain, added)]
-    assert late[1] > 2 * late[0]
+def letters(count, seed):
+    """Another genre: a few of the log's words, formulas of its own, and an address that changes twice."""
+    dice, log = random.Random(seed), " ".join(texts_of(evalkit.load_split("years", "train"))).split()
+    documents = []
+    for n in range(count):
+        year = dice.randrange(1800, 1950)
+        address = ["Elm Row", "Mill Lane", "Kings Parade"][(year - 1800) // 50]
+        text = f"{address}. Dear friend, {' '.join(dice.choices(log, k=25))} Yours ever"
+        documents.append(Document(f"{seed}-{n}", text, year, metadata=ADDED))
+    return documents
+
+
+def error(model, documents):
+    return np.mean([abs(one.year - d.year) for one, d in zip(model.date(texts_of(documents)), documents, strict=True)])
+
+
+def test_added_texts_of_another_genre_give_a_second_opinion(model):
+    added, new = letters(24, seed=0), letters(40, seed=1)
+    helped = trained(evalkit.load_split("years", "train") + added, keep_texts=True)
+    assert helped.supplement and error(helped, new) < error(model, new) / 2
+    assert error(helped, evalkit.load_split("years")) < error(model, evalkit.load_split("years")) + 3
+    (evidence,) = helped.date([added[0].text])
+    assert evidence.nearest[0].id == added[0].id and set(added[0].text[:8].split()) & set(evidence.words)
+    assert reloaded(helped).date([added[0].text]) == [evidence]
+
+
+def test_added_texts_of_the_same_kind_join_the_others():
+    added = [msgspec.structs.replace(document, metadata=ADDED) for document in evalkit.load_split("years", "dev")]
+    helped = trained(evalkit.load_split("years", "train") + added)
+    assert not helped.supplement and [one.nearest[0].id for one in helped.date(texts_of(added))] == [d.id for d in added]
 
 
 @pytest.mark.parametrize("keep", [False, True])

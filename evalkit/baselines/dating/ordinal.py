@@ -136,7 +136,9 @@ def _calibrated(lesson: Lesson, clues: Clues, positions: Array, job: Job[Setting
     if is_exact.sum() >= LEAST_FOR_TAIL and half_of.any():
         by_first, by_second = (softmax(fitted(half_of == half).logits(clues), axis=1) for half in (0, 1))
         unseen = np.where(half_of[:, None], by_first, by_second)
-        tail = tail_for(unseen[is_exact], allowed[is_exact].argmax(1), COVERAGE)
+        groups = len({lesson.documents[n].group_key for n in positions[is_exact]})
+        doubt = np.sqrt(COVERAGE * (1 - COVERAGE) / groups)  # a standard error: few sources say little of the next
+        tail = tail_for(unseen[is_exact], allowed[is_exact].argmax(1), min(COVERAGE + doubt, 0.95))
     return fitted(np.ones(len(positions), dtype=bool)), tail
 
 

@@ -1,4 +1,4 @@
-"""Mean error in years on sotu-year: ordinal-dater beside tfidf-lr and ridge regression, and its 80% ranges."""
+"""Mean error in years on sotu-year: ordinal-dater beside tfidf-lr and ridge regression."""
 
 import argparse
 
@@ -20,9 +20,8 @@ ridge.fit([document.text for document in train], [document.year for document in 
 for split in parser.parse_args().splits:
     documents = evalkit.load_split(TASK, split)
     years = np.array([document.year for document in documents])
-    dated = evalkit.predict("ordinal-dater", documents, task=TASK).to_frame()
+    (dater,) = evalkit.score(evalkit.run_baseline("ordinal-dater", TASK, split=split), split=split)
     (classifier,) = evalkit.score(evalkit.run_baseline("tfidf-lr", TASK, split=split), split=split)
-    errors = [abs(guess - years).mean() for guess in (ridge.predict([d.text for d in documents]).round(), dated.year)]
-    held = ((dated.earliest <= years) & (years <= dated.latest)).mean()
-    rows.append([split, *(f"{error:.2f}" for error in (classifier.value, *errors)), f"{held:.1%}"])
-show(["split", "tfidf-lr", "tf-idf and ridge", "ordinal-dater", "years in its 80% range"], rows)
+    errors = [abs(ridge.predict([d.text for d in documents]).round() - years).mean(), dater.value]
+    rows.append([split, *(f"{error:.2f}" for error in (classifier.value, *errors))])
+show(["split", "tfidf-lr", "tf-idf and ridge", "ordinal-dater"], rows)

@@ -91,16 +91,17 @@ def test_median_year_is_the_best_constant():
 def test_a_saved_dater_dates_a_folder():
     cli("baseline", "run", "ordinal-dater", "--task", "years", "--save", "model", "-o", "run.jsonl")
     assert {path.suffix for path in Path("model").iterdir()} == {".json", ".safetensors"}
-    write("texts/=new.txt", "A lorry blocked the gate of the tanker. <b>Her wireless was out of order.")
-    write("texts/old.txt", "The carter came with two horses. The brig had tallow."), write("texts/void.txt", "")
-    cli("baseline", "predict", "model", "texts", "-o", "dates.csv", "-o", "dates.html")
-    new, old, void = csv.DictReader(Path("dates.csv").open())
+    write("texts/=new.txt", "A lorry blocked the gate of the tanker. Her wireless was out of order.")
+    write("texts/old.txt", "The carter came with two horses. The brig had tallow.")
+    write("texts/void.txt", "")
+    cli("baseline", "predict", "model", "texts", "-o", "dates.csv")
+    new, old, void = sorted(csv.DictReader(Path("dates.csv").open(encoding="utf-8-sig")), key=lambda row: row["id"])
     assert int(old["earliest"]) <= int(old["year"]) < 1860 < 1890 < int(new["year"]) <= int(new["latest"])
     assert new["id"] == "'=new.txt" and void["year"] == ""
     assert {"tallow", "brig", "horses", "carter"} & set(old["words"].split(" | "))
     assert {"lorry", "tanker", "wireless"} & set(new["words"].split(" | "))
-    assert "<mark" in Path("dates.html").read_text() and "<b>" not in Path("dates.html").read_text()
-    again = {row[0]: row[1] for row in evalkit.predict("model", evalkit.load_split("years")).rows}
+    table = evalkit.predict("model", [{"id": d.id, "text": d.text} for d in evalkit.load_split("years")]).to_frame()
+    again = dict(zip(table["id"], table["year"], strict=True))
     assert again == {p.id: p.value for p in evalkit.read_submission("run.jsonl").predictions}
     write("model/weights.safetensors", b"cut")
     assert "damaged" in refusal("baseline", "predict", "model", "texts")

@@ -126,7 +126,9 @@ def test_added_texts_of_another_genre_give_a_second_opinion(model):
 def test_added_texts_of_the_same_kind_join_the_others():
     added = [msgspec.structs.replace(document, metadata=ADDED) for document in evalkit.load_split("years", "dev")]
     helped = trained(evalkit.load_split("years", "train") + added)
-    assert not helped.supplement and [one.nearest[0].id for one in helped.date(texts_of(added))] == [d.id for d in added]
+    assert not helped.supplement and [one.nearest[0].id for one in helped.date(texts_of(added))] == [
+        d.id for d in added
+    ]
 
 
 @pytest.mark.parametrize("keep", [False, True])

@@ -78,7 +78,8 @@ def row_of(matrix: sparse.csr_array, row: int) -> tuple[Array, Array]:
 def pointing_words(evidence: Evidence, mentioned: Array, features: Features, columns: Array, pull: Array) -> list[str]:
     """The latest years that the text names, if they fit, and then the n-grams that pull hardest."""
     named = [str(year) for year in mentioned[-2:] if evidence.earliest - 2 <= year <= evidence.latest]
-    strongest = [features.ngram(columns[n]) for n in np.argsort(-pull, kind="stable")[:MOST_WORDS] if pull[n] > 0]
+    order = np.argsort(-pull.round(4), kind="stable")  # the n-grams of one phrase tie, but for rounding errors
+    strongest = [features.ngram(columns[n]) for n in order[:MOST_WORDS] if pull[n] > 0]
     return list(dict.fromkeys(named + strongest))
 
 

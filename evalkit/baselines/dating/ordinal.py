@@ -146,8 +146,9 @@ def _with_added(model: OrdinalDater, lesson: Lesson, added: Array, seed: int) ->
     """Added texts of the same kind join the others. Those of another kind give a second opinion."""
     clues = lesson.clues(model.witnesses, added)
     strangeness = model.familiarity.strangeness(clues)
-    is_legible = strangeness.is_unusual.mean() < 0.5  # else the first opinion has nothing to say of them
+    is_legible = strangeness.legibility.mean() > 0.5  # else the first opinion has nothing to say of them
     if strangeness.degree.mean() < 0.5 or not is_legible:
         return replace(model, witnesses=lesson.witnesses(np.ones(len(lesson.documents), dtype=bool)))
+    strangeness = strangeness._replace(legibility=np.ones(len(added)))  # the model will know their words
     first_opinion = beliefs(model.calibration, clues, strangeness, model.weights.stretches)
     return replace(model, supplement=learn_supplement(lesson, added, first_opinion, seed))

@@ -51,6 +51,7 @@ class Hearing(NamedTuple):
     reading: Reading
     nearest: list[Nearest]  # among the training texts, and among a supplement's
     strangeness: Strangeness
+    added_share: Array  # a supplement's say
     probabilities: Array  # [text, year]
 
 
@@ -86,16 +87,22 @@ class OrdinalDater(Dater):
         reading = Reading.of(texts, self.features.vectors(texts), self.features, timeline)
         nearest = [self.witnesses.nearest(reading)]
         clues = self.witnesses.clues(reading, nearest[0], timeline)
+        if self.supplement:
+            either = self.witnesses.word_weights + self.supplement.witnesses.word_weights
+            clues = clues._replace(known=reading.known_share(either))
         strangeness = self.familiarity.strangeness(clues)
         coarse = beliefs(self.calibration, clues, strangeness, weights.stretches)
+        added_share = np.zeros((len(texts), 1))
         if self.supplement:
+            added_share = self.supplement.share(reading.vectors)
             nearest.append(self.supplement.witnesses.nearest(reading))
-            coarse = self.supplement.revised(coarse, self.supplement.witnesses.clues(reading, nearest[1], timeline))
+            added_clues = self.supplement.witnesses.clues(reading, nearest[1], timeline)
+            coarse = self.supplement.revised(coarse, added_clues, added_share)
         fine_scores = reading.vectors.scores(weights.fine_coefficients)
         by_step = weights.refined(coarse, fine_scores, mention_odds(reading.mentions, timeline))
         year_odds = mention_odds(reading.mentions, timeline._replace(width=1))
         by_year = spread_within(timeline.step_of(timeline.years), by_step, year_odds)
-        return Hearing(reading, nearest, strangeness, by_year)
+        return Hearing(reading, nearest, strangeness, added_share[:, 0], by_year)
 
     def _explained(self, hearing: Hearing) -> Iterator[Evidence]:
         strangeness, tail = hearing.strangeness, self.weights.tail[0]
@@ -112,7 +119,8 @@ class OrdinalDater(Dater):
         ridge_trust, word_trust = (trust(strangeness, least).item() for least in (RIDGE_TRUST, WITNESS_TRUST))
         voices = [(self.witnesses, self.calibration, ridge_trust, word_trust)]
         if self.supplement:
-            voices.append((self.supplement.witnesses, self.supplement.calibration, 1, 1))
+            share = hearing.added_share[row]
+            voices.append((self.supplement.witnesses, self.supplement.calibration, share, share))
         columns, values = row_of(hearing.reading.vectors.blocks[0][0], row)
         is_single = columns < len(self.features.single_words)
         prior, step = self.weights.prior, (evidence.year - self.timeline.first) // self.timeline.width
@@ -123,9 +131,9 @@ class OrdinalDater(Dater):
         return pointing_words(evidence, hearing.reading.mentions[row], self.features, columns, pull)
 
     def _parallels(self, hearing: Hearing, row: int) -> list[Parallel]:
-        """A supplement's nearest text comes first, since it is of the text's own kind."""
+        """A supplement's nearest text comes first where that is the text's own kind."""
         own, *added = (found.positions[row][found.closeness[row] > 0].tolist() for found in hearing.nearest)
-        positions = (added[0][:1] if added else []) + own
+        positions = (added[0][:1] if hearing.added_share[row] > 0.5 else []) + own
         words, _ = row_of(hearing.reading.presence, row)
         return [self.shelf.parallel(n, self._shared_word(words, n)) for n in positions[:PARALLELS]]
 
@@ -148,7 +156,7 @@ class OrdinalDater(Dater):
         arrays["timeline"] = np.array(self.timeline)
         if self.supplement:
             arrays |= arrays_of(self.supplement.witnesses, self.supplement.calibration, ADDED_PREFIX)
-            arrays["deference"] = self.supplement.deference
+            arrays |= {"deference": self.supplement.deference, "kinship": self.supplement.kinship}
         write_model(folder, self.features, arrays, self.shelf)
 
     @classmethod
@@ -157,7 +165,7 @@ class OrdinalDater(Dater):
         supplement = None
         if "deference" in arrays:
             supplement = Supplement(
-                stored.witnesses(ADDED_PREFIX), stored.calibration(ADDED_PREFIX), arrays["deference"]
+                stored.witnesses(ADDED_PREFIX), stored.calibration(ADDED_PREFIX), arrays["deference"], arrays["kinship"]
             )
         return cls(
             balance=balance,

@@ -59,7 +59,7 @@ class Ridge:
         for _ in range(MOST_STEPS):
             if (size <= enough).all():
                 break
-            product = root * self._gram_times(root * direction)
+            product = root * self.gram_times(root * direction)
             product += self.penalty * direction - unit * (unit * product).sum(0)  # centres the features
             step = size / np.maximum((direction * product).sum(0), 1e-30)
             dual += step * direction
@@ -67,11 +67,11 @@ class Ridge:
             before = size
             size = (residual**2).sum(0)
             direction = residual + size / np.maximum(before, 1e-30) * direction
-        intercepts = means - np.average(self._gram_times(root * dual), axis=0, weights=weights)
+        intercepts = means - np.average(self.gram_times(root * dual), axis=0, weights=weights)
         coefficients = [_transposed_product(block, root * dual) for block in self.blocks]
         return np.vstack([*coefficients, intercepts.astype(np.float32)])
 
-    def _gram_times(self, columns: Array) -> Array:
+    def gram_times(self, columns: Array) -> Array:
         total = np.zeros_like(columns)
         for block in self.blocks:
             total += _product(block, _transposed_product(block, columns))

@@ -14,6 +14,7 @@ from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.calibration import Calibration, Clues, surprise
 from evalkit.baselines.dating.lesson import Lesson
 from evalkit.baselines.dating.mentions import FEATURES as MENTION_FEATURES
+from evalkit.baselines.dating.ridge import Vectors
 from evalkit.baselines.dating.witnesses import Witnesses
 from evalkit.corpora.splits import folds
 
@@ -22,17 +23,24 @@ FOLDS = 5
 # texts move them. They were set on the dev letters of `schnitzler-3b`.
 USUAL = np.array([1.0, 14.0, 3.5, 0.4])
 STIFFNESS = 10.0
+UNRELATED, RELATED = 0.2, 0.35  # of the kinship score, which is well below 1 for a new text of the kind
 
 
 class Supplement(NamedTuple):
     witnesses: Witnesses
     calibration: Calibration
     deference: Array  # the weight of the first opinion
+    kinship: Array  # from features to a score that is near 1 for the added texts, and near 0 for the others
 
-    def revised(self, first_opinion: Array, clues: Clues) -> Array:
+    def share(self, vectors: Vectors) -> Array:
+        """[text, 1]: how far each text is of the added texts' kind, from 0 to 1."""
+        share: Array = np.clip((vectors.scores(self.kinship) - UNRELATED) / (RELATED - UNRELATED), 0, 1)
+        return share
+
+    def revised(self, first_opinion: Array, clues: Clues, share: Array) -> Array:
         """[text, step]"""
         logits = self.deference * _logarithm(first_opinion) + self.calibration.logits(clues)
-        probabilities: Array = softmax(logits, axis=1)
+        probabilities: Array = share * softmax(logits, axis=1) + (1 - share) * first_opinion
         return probabilities
 
 
@@ -47,7 +55,9 @@ def learn_supplement(lesson: Lesson, added: Array, first_opinion: Array, seed: i
         for n, one_witness in enumerate(np.eye(len(USUAL) - 1), 1):
             opinions[fold_of == fold, :, n] = _calibration(lesson, others, one_witness).logits(clues)
     weights = _weights(opinions * USUAL, lesson.targets.allowed[added]) * USUAL
-    return Supplement(_witnesses(lesson, added), _calibration(lesson, added, weights[1:]), weights[:1])
+    is_added = np.isin(np.arange(len(lesson.documents)), added)
+    kinship = lesson.ridge.solve(is_added[:, None].astype(float), np.where(is_added, 1, is_added.mean()))
+    return Supplement(_witnesses(lesson, added), _calibration(lesson, added, weights[1:]), weights[:1], kinship)
 
 
 def _witnesses(lesson: Lesson, chosen: Array) -> Witnesses:

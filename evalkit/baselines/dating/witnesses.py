@@ -35,6 +35,10 @@ class Reading(NamedTuple):
         distinct = np.array([features.distinct_words(text) for text in texts])
         return cls(vectors, presence, lengths, distinct, [mentioned_years(text, timeline) for text in texts])
 
+    def known_share(self, word_weights: Array) -> Array:
+        share: Array = self.presence @ (word_weights > 0) / np.maximum(self.distinct_words, 1)
+        return share
+
     def rows(self, chosen: Array) -> "Reading":
         mentions = [self.mentions[n] for n in chosen]
         vectors = self.vectors.rows(chosen)
@@ -59,5 +63,5 @@ class Witnesses(NamedTuple):
             scores=reading.vectors.scores(self.coefficients),
             size=size,
             by_step=np.concatenate([mention_features(reading.mentions, timeline), others], axis=2),
-            known=reading.presence @ (self.word_weights > 0) / np.maximum(reading.distinct_words, 1),
+            known=reading.known_share(self.word_weights),
         )

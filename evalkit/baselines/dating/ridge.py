@@ -1,7 +1,7 @@
 """Many ridge regressions on the same sparse vectors, in time and memory linear in their size.
 
 scikit-learn and scipy take one target at a time, and so read the whole matrix again for each. Reading it once for all
-targets is what makes this solver worth keeping: `benchmarks/dating_ridge.py` times the three.
+24 targets of exact years is what makes this solver worth keeping: `benchmarks/dating_ridge.py` times the three.
 """
 
 from collections.abc import Sequence

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from torch import nn
 
+from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.classifier import training_codes
 from evalkit.baselines.dating.embeddings import sentence_embeddings
 from evalkit.baselines.method import Dater, Job
 from evalkit.baselines.neural import runtime
-from evalkit.baselines.neural.loop import Count, LoopSettings, checkpoints, fit, schedule
+from evalkit.baselines.neural.loop import Count, Fraction, LoopSettings, checkpoints, fit, schedule
 from evalkit.corpora.sentences import names, sentences
 from evalkit.errors import UsageError
 from evalkit.tasks.definition import Task
@@ -27,13 +28,13 @@ class Settings(LoopSettings, frozen=True, kw_only=True):
     sentence_tokens: Count
     entities: Count
     width: Count
-    dropout: float
+    dropout: Fraction
 
 
 @dataclass
 class Example:
-    embeddings: Any
-    entities: Any
+    embeddings: Array
+    entities: sparse.csr_matrix
     targets: Sequence[int] = ()
 
     def __len__(self) -> int:
@@ -56,18 +57,15 @@ class Network(nn.Module):
         self.outputs = nn.ModuleList(nn.Linear(width, len(scale.labels)) for scale in scales)
 
     def forward(self, examples: list[Example]) -> list[torch.Tensor]:
-        device = self.outputs[0].weight.device
-        embeddings = (
-            nn.utils.rnn.pad_sequence([torch.tensor(e.embeddings) for e in examples], batch_first=True)
-            .to(device)
-            .float()
-        )
+        device = next(self.parameters()).device
+        rows = [torch.tensor(example.embeddings) for example in examples]
+        embeddings = nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device).float()
         mask = runtime.padded([[1] * len(example) for example in examples], 0, device)
-        attended = (self.attention(embeddings, src_key_padding_mask=mask == 0) * mask[..., None]).sum(1) / mask.sum(
-            1, keepdim=True
-        )
+        attended = self.attention(embeddings, src_key_padding_mask=mask == 0)
+        pooled = (attended * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         bags = torch.tensor(np.concatenate([example.entities.toarray() for example in examples]), device=device)
-        hidden, logits = torch.cat([attended, bags], 1), []
+        hidden = torch.cat([pooled, bags], 1)
+        logits = []
         for layer, output in zip(self.layers, self.outputs, strict=True):
             hidden = layer(hidden)
             logits.append(output(hidden).float())
@@ -76,38 +74,32 @@ class Network(nn.Module):
     def loss(self, examples: list[Example]) -> torch.Tensor:
         logits = self(examples)
         targets = torch.tensor([example.targets for example in examples], device=logits[0].device).T
-        return sum(
-            nn.functional.cross_entropy(*pair, reduction="sum") for pair in zip(logits, targets, strict=True)
-        ) / len(examples)
+        losses = [nn.functional.cross_entropy(*pair) for pair in zip(logits, targets, strict=True)]
+        return torch.stack(losses).sum()
 
 
 class SbertEntities(Dater):
-    def __init__(self, job: Job) -> None:
-        self.job, self.device = job, runtime.pick_device(job.device)
-        self.device_name, settings = runtime.device_name(self.device), job.settings
-        training_codes(job)
-        scales = sorted(
-            {task.scale for task in job.task.siblings() if task.scale},
-            key=lambda scale: (len(scale.labels), scale.labels),
-        )
-        codes = {scale: [scale.code_of_years(document.years or (0, 0)) for document in job.train] for scale in scales}
-        self.scales = [
-            scale for scale in scales if None not in codes[scale]
-        ]  # periods alone teach only the head for periods
+    def __init__(self, job: Job[Settings]) -> None:
+        settings = job.settings
+        self.job = job
+        self.device = runtime.pick_device(job.device)
+        self.device_name = runtime.device_name(self.device)
+        training_codes(job)  # refuses dates that are too rough for the task itself
+        codes = _codes_by_scale(job)
+        self.scales = list(codes)
         self.bag = CountVectorizer(analyzer=_entities, max_features=settings.entities, binary=True, dtype=np.float32)
         texts = [document.text for document in job.train]
         examples = self._examples(texts, self.bag.fit_transform(texts))
-        for example, *targets in zip(examples, *(codes[scale] for scale in self.scales), strict=True):
-            example.targets = targets
+        for n, example in enumerate(examples):
+            example.targets = [codes[scale][n] for scale in self.scales]
         torch.manual_seed(job.seed)
-        self.network = Network(examples[0].embeddings.shape[1], len(self.bag.vocabulary_), self.scales, settings).to(
-            self.device
-        )
+        self.network = Network(examples[0].embeddings.shape[1], len(self.bag.vocabulary_), self.scales, settings)
+        self.network.to(self.device)
         steps = [[batch] for batch in schedule(examples, settings.batch, settings.epochs, settings.min_steps, job.seed)]
         with checkpoints(job) as folder:
             fit(self.network, [self.network.loss], steps, settings, job.seed, folder / "training.pt")
 
-    def _examples(self, texts: Sequence[str], bags: Any) -> list[Example]:
+    def _examples(self, texts: Sequence[str], bags: sparse.csr_matrix) -> list[Example]:
         settings = self.job.settings
         embeddings = sentence_embeddings(
             texts, self.job.model, settings.sentences, settings.sentence_tokens, self.device
@@ -120,21 +112,30 @@ class SbertEntities(Dater):
                 f"The training documents are dated too roughly for a head for {task.name}; "
                 "ordinal-dater can learn from ranges."
             )
-        examples, head = self._examples(texts, self.bag.transform(texts)), self.scales.index(task.dating_scale)
+        examples = self._examples(texts, self.bag.transform(texts))
+        head = self.scales.index(task.dating_scale)
+        codes = []
         with torch.no_grad():
-            return [
-                code
-                for n in range(0, len(texts), 64)
-                for code in self.network(examples[n : n + 64])[head].argmax(1).tolist()
-            ]
+            for first in range(0, len(texts), 64):
+                codes += self.network(examples[first : first + 64])[head].argmax(1).tolist()
+        return codes
+
+
+def _codes_by_scale(job: Job[Settings]) -> dict[Scale, list[int]]:
+    """The training labels on each of the corpus's scales that the dates are fine enough for, from coarse to fine."""
+    scales = {task.scale for task in job.task.siblings() if task.scale}
+    by_scale = {}
+    for scale in sorted(scales, key=lambda scale: (len(scale.labels), scale.labels)):
+        codes = [scale.code_of_years(document.years or (0, 0)) for document in job.train]
+        if None not in codes:
+            by_scale[scale] = [code or 0 for code in codes]
+    return by_scale
 
 
 def _entities(text: str) -> list[str]:
-    return [
-        "",
-        *(name for sentence in sentences(text) for name in names(sentence)),
-    ]  # "" keeps the bag from being empty
+    """With an empty string, which keeps the bag from being empty."""
+    return ["", *(name for sentence in sentences(text) for name in names(sentence))]
 
 
-def train(job: Job) -> SbertEntities:
+def train(job: Job[Settings]) -> SbertEntities:
     return SbertEntities(job)

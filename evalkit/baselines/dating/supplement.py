@@ -22,6 +22,7 @@ FOLDS = 5
 # The usual weights of the first opinion, and of the added texts' ridge regressions, word odds and vote. Held-out added
 # texts move them. They were set on the dev letters of `schnitzler-3b`.
 USUAL = np.array([1.0, 14.0, 3.5, 0.4])
+ENOUGH = 40  # added texts, for their usual weights; fewer get less
 STIFFNESS = 10.0
 UNRELATED, RELATED = 0.2, 0.35  # of the kinship score, which is well below 1 for a new text of the kind
 
@@ -54,7 +55,8 @@ def learn_supplement(lesson: Lesson, added: Array, first_opinion: Array, seed: i
         clues = lesson.clues(_witnesses(lesson, others), added[fold_of == fold])
         for n, one_witness in enumerate(np.eye(len(USUAL) - 1), 1):
             opinions[fold_of == fold, :, n] = _calibration(lesson, others, one_witness).logits(clues)
-    weights = _weights(opinions * USUAL, lesson.targets.allowed[added]) * USUAL
+    usual = np.r_[USUAL[0], USUAL[1:] * min(len(added) / ENOUGH, 1)]
+    weights = _weights(opinions * usual, lesson.targets.allowed[added]) * usual
     is_added = np.isin(np.arange(len(lesson.documents)), added)
     kinship = lesson.ridge.solve(is_added[:, None].astype(float), np.where(is_added, 1, is_added.mean()))
     return Supplement(_witnesses(lesson, added), _calibration(lesson, added, weights[1:]), weights[:1], kinship)

@@ -117,7 +117,8 @@ def _learnt(lesson: Lesson, fold_of: Array, job: Job[Settings]) -> OrdinalDater:
 
 def _checked(documents: Sequence[Document], fold_of: Array) -> list[Array]:
     """For each fold that is needed, the positions of the texts to calibrate on."""
-    order = np.lexsort(([hashed(document.id) for document in documents], fold_of))
+    hashes = np.array([hashed(document.id) for document in documents])
+    order = np.lexsort((hashes, fold_of))
     chosen = np.sort(order[fold_of[order] >= 0][:MOST_CHECKED])
     return [chosen[fold_of[chosen] == fold] for fold in np.unique(fold_of[chosen])]
 

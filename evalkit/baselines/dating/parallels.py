@@ -54,4 +54,5 @@ def vote(found: Nearest, dates: Array, kernel: Array) -> Array:
     available = dates.sum(0) @ kernel
     rates = ballots @ dates @ kernel / (available + 0.05 * available.mean())
     votes: Array = np.log(rates / np.maximum(rates.mean(1, keepdims=True), 1e-12) + 0.1)
-    return votes - votes.mean(1, keepdims=True)
+    votes -= votes.mean(1, keepdims=True)
+    return votes

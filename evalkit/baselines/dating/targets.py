@@ -50,7 +50,7 @@ def targets_of(
 
 def _stretches(ends: Array, allowed: Array) -> Array:
     is_start = ~allowed[ends[:, 0] < ends[:, 1]].any(0)  # a step in no range stands alone
-    is_start |= np.isin(np.arange(len(is_start)), [ends[:, 0], ends[:, 1] + 1])
+    is_start |= np.isin(np.arange(allowed.shape[1]), [ends[:, 0], ends[:, 1] + 1])
     stretches: Array = np.cumsum(is_start) - 1
     return stretches
 

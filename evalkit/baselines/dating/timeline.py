@@ -27,7 +27,8 @@ class Timeline(NamedTuple):
         return (self.last - self.first) // self.width + 1
 
     def step_of(self, years: Array) -> Array:
-        return (years - self.first) // self.width
+        steps: Array = (years - self.first) // self.width
+        return steps
 
     def allowed(self, ranges: Array) -> Array:
         """[text, step]: whether the step is in each range of a first and a last year."""

@@ -126,7 +126,7 @@ def labelled_in(task: Task, split: str) -> list[Document]:
 def _held_out(task: Task, split: str | None) -> list[Document]:
     """The texts that will be predicted, and the task's test texts."""
     documents = []
-    for name in {split, "test"} & set(task.definition.splits):
+    for name in {split or "test", "test"} & set(task.definition.splits):
         with suppress(DataError):
             documents += load_split(task, name)
     return documents

@@ -65,6 +65,13 @@ class MethodModule(Protocol):
     def train(self, job: "AnyJob") -> "Model": ...
 
 
+@runtime_checkable
+class LoadsModels(Protocol):
+    """A method whose models can be saved."""
+
+    def load(self, folder: Path, job: "AnyJob") -> "Model": ...
+
+
 def method_of(name: str) -> Method:
     if name in METHODS:
         return METHODS[name]

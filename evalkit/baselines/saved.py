@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
 from evalkit.baselines.estimator import METHOD
 from evalkit.baselines.job import labelled_in
-from evalkit.baselines.method import AnyJob, Job, Model, checked_settings, method_module
+from evalkit.baselines.method import AnyJob, Job, LoadsModels, Model, checked_settings, method_module
 from evalkit.baselines.recipes import Recipe
 from evalkit.errors import EvalkitError, FileError, UsageError
 from evalkit.files.outputs import check_folder, output_folder, written_files
@@ -40,7 +41,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def check_savable(recipe: Recipe, folder: Path, models: int = 1) -> None:
-    if recipe.method == METHOD or not hasattr(method_module(recipe.method), "load"):
+    if recipe.method == METHOD or not isinstance(method_module(recipe.method), LoadsModels):
         raise UsageError(
             f"{recipe.name} is a reference for scores only; ordinal-dater, qa-crf and qa-one-pass make models to use."
         )
@@ -81,7 +82,7 @@ def load_model(folder: Path, device: str = "auto") -> tuple[Model, Task, Manifes
     try:
         task = Task(manifest.task, manifest.corpus.tasks[manifest.task], manifest.corpus, folder)
         job = Job(task, checked_settings(run.method, run.settings), str(folder / "encoder"), run.seed, device)
-        return method_module(run.method).load(folder, job), task, manifest
+        return cast(LoadsModels, method_module(run.method)).load(folder, job), task, manifest
     except EvalkitError:
         raise
     except Exception as error:  # safetensors and torch each have errors of their own

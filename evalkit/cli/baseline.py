@@ -185,7 +185,7 @@ def tune(output: str | None, **arguments: Any) -> None:
 @options.format_option()
 @options.tasks_dir
 @click.pass_context
-def sweep(context: click.Context, format: str, **arguments: Any) -> None:
+def sweep(context: click.Context, /, format: str, **arguments: Any) -> None:
     """Run a grid of recipes, models, training sizes and seeds. Run it again to go on after a kill.
 
     Example: evalkit baseline sweep examples/sweeps/dating.toml -o sweep

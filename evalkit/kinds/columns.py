@@ -48,7 +48,7 @@ class ModelColumns(ABC, Generic[Finding]):
         """The columns of this table, once all documents have been `noted`."""
         return self.all_names()
 
-    def note(self, text: str, finding: Finding) -> None:  # noqa: B027
+    def note(self, text: str, finding: Finding) -> None:
         """See a document on its way into the table."""
 
     def long_names(self) -> list[str]:

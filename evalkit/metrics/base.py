@@ -52,4 +52,6 @@ def ratio(sums: Array) -> Array:
 
 
 def divide(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise, dtype=float), where=bottom != 0)
+    quotients = np.full(np.shape(top), otherwise, dtype=float)
+    np.divide(top, bottom, out=quotients, where=bottom != 0)
+    return quotients

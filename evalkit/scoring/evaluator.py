@@ -82,7 +82,7 @@ class Evaluator:
                 "A no-answer threshold needs probabilities: give --na-prob-file, or no_answer_probability in the run."
             )
         is_given = np.array([value is not None for value in matched.values])
-        return np.logical_and(matched.probabilities[:, 0] > threshold, is_given)
+        return np.asarray((matched.probabilities[:, 0] > threshold) & is_given)
 
     def _figures(
         self, outcomes: object, with_interval: Collection[str]

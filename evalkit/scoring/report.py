@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from evalkit.errors import UsageError, unknown
 from evalkit.files.render import Cell, markdown_text, render
 from evalkit.files.stored import json_bytes
-from evalkit.kinds.registry import BUILT_IN, get_kind
+from evalkit.kinds.registry import get_kind
 from evalkit.metrics.breakdown import Breakdown
 from evalkit.scoring.result import Result, figure, marks
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 FORMATS = ("table", "json", "markdown", "latex", "csv")
 WIDTH = 80
-SUMMARY = {name: kind.summary for name, kind in BUILT_IN.items()}
 
 
 def report(

@@ -3,11 +3,9 @@
 import msgspec
 
 from evalkit.kinds.items import Confusion
-from evalkit.kinds.registry import BUILT_IN, metric_in_use
+from evalkit.kinds.registry import metric_in_use
 from evalkit.metrics.breakdown import Breakdown
 from evalkit.tasks.submission import RunInfo
-
-ALL_METRICS = {name: metric for kind in BUILT_IN.values() for name, metric in kind.metrics.items()}
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from evalkit.notices import notify
 from evalkit.tasks.submission import ABSENT, Columns, Prediction, RunInfo, RunRecord, Submission, plain_value
 
 if TYPE_CHECKING:
-    from pandas import Series
+    from pandas import DataFrame, Series
 
 RunLike = Union[PathLike, Submission, InMemory, "Series"]
 
@@ -70,24 +70,21 @@ def read_submission(run: RunLike, *, encoding: str = "utf-8") -> Submission:
         stored = read_source(run)
         return parse_submission(stored.unpacked(), encoding, run_info(stored))
     faults: list[Fault] = []
-    predictions = _predictions("<records>", memory_records(_series_as_frame(run), "prediction"), faults)
+    records = _series_as_frame(run) if hasattr(run, "to_frame") else run
+    predictions = _predictions("<records>", memory_records(records, "prediction"), faults)
     for prediction in predictions:
         prediction.value = plain_value(prediction.value)
     return Submission("<records>", predictions, None, tuple(faults))
 
 
-def _series_as_frame(run: "InMemory | Series") -> InMemory:
+def _series_as_frame(series: "Series") -> "DataFrame":
     """A Series has its ids in its index."""
-    if not hasattr(run, "to_frame"):
-        return run
-    if type(run.index).__name__ == "RangeIndex":
+    if type(series.index).__name__ == "RangeIndex":
         raise UsageError('The Series is numbered, and has no ids; make it as Series(predictions, index=frame["id"]).')
-    if run.index.has_duplicates:
-        repeated = list(run.index[run.index.duplicated()].unique())
-        raise FileError.at(
-            "<series>", None, f"{len(repeated):,} ids stand twice in its index ({some(repeated)}); keep one"
-        )
-    return run.rename_axis("id").to_frame("prediction")
+    if repeated := list(series.index[series.index.duplicated()].unique()):
+        twice = f"{len(repeated):,} ids stand twice in its index ({some(repeated)}); keep one"
+        raise FileError.at("<series>", None, twice)
+    return series.rename_axis("id").to_frame("prediction")
 
 
 def parse_submission(source: Source, encoding: str, info: dict[str, RunInfo] | None = None) -> Submission:
@@ -157,19 +154,18 @@ def _by_position(rows: list[Row], titles: set[int]) -> Records:
                 titles.add(row.line)  # a header, with a name of its own for the ids
             break
         titles.add(row.line)
-    body = [row.cells for row in rows if row.line not in titles]
-    used = [n for n in range(max(map(len, body), default=0)) if any(n < len(cells) and cells[n] for cells in body)] or [
-        0
-    ]
-    if (
-        len(used) > 2
-        and all(cells[0] == str(n) for n, cells in enumerate(body))
-        and len({tuple(c[1:2]) for c in body}) == len(body)
-    ):
-        used = used[1:]  # pandas' index
+    used = _used_columns([row.cells for row in rows if row.line not in titles])
     for line, cells in rows:
         key, *values = (cells[n] if n < len(cells) else "" for n in used)
         yield line, {"id": key, "prediction": Columns(values) if len(values) > 1 else "".join(values)}
+
+
+def _used_columns(body: list[list[str]]) -> list[int]:
+    """Those that have any cell, without pandas' index."""
+    used = sorted({n for cells in body for n, cell in enumerate(cells) if cell}) or [0]
+    is_numbered = all(cells[0] == str(n) for n, cells in enumerate(body))
+    ids_follow = len({tuple(cells[1:2]) for cells in body}) == len(body)
+    return used[1:] if len(used) > 2 and is_numbered and ids_follow else used
 
 
 def _predictions(name: str, records: Records, faults: list[Fault]) -> list[Prediction]:
@@ -195,13 +191,17 @@ def _standard(record: Record) -> Record:
     record = {key_of(key): value for key, value in record.items()}
     key = record.get(first_key(record, ID_KEYS) or "")
     record["id"] = cell_text(key) if type(key) in (int, float) and key == key else key
-    # A table may hold the gold too, so a column that is called a prediction comes before `answer`, `label` or `year`.
-    names = [name for name in ANSWER_KEYS if name in record][:1] or [
-        n for n in record if n.startswith(("pred_", "predicted_"))
-    ]
-    names = (
-        names or [name for name in ("answer", "label") if name in record][:1] or [n for n in LABEL_KEYS if n in record]
-    )
-    if values := [record[name] for name in names]:
+    if values := [record[name] for name in _prediction_keys(record)]:
         record["prediction"] = values[0] if len(values) == 1 else Columns(map(cell_text, values))
     return record
+
+
+def _prediction_keys(record: Record) -> list[str]:
+    """A table may hold the gold too, so a column that is called a prediction comes before `answer` or `year`."""
+    if key := first_key(record, ANSWER_KEYS):
+        return [key]
+    if prefixed := [key for key in record if key.startswith(("pred_", "predicted_"))]:
+        return prefixed
+    if key := first_key(record, ("answer", "label")):
+        return [key]
+    return [key for key in LABEL_KEYS if key in record]

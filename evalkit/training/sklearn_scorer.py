@@ -45,11 +45,11 @@ class TaskScorer:
 
     def _gold(self, inputs: object, labels: list[object]) -> list[Document]:
         """A label may be coarser than the gold, which is found again where the inputs are the task's texts."""
-        texts = getattr(inputs, "text", inputs)
-        if not (isinstance(texts, list) or getattr(texts, "ndim", 0) == 1):
-            texts = [""] * len(labels)
+        column = getattr(inputs, "text", inputs)
+        is_texts = isinstance(column, list) or getattr(column, "ndim", 0) == 1
+        texts = column if is_texts and isinstance(column, Iterable) else [""] * len(labels)
         documents = []
-        for n, (text, label) in enumerate(zip(texts, labels, strict=True)):  # type: ignore[arg-type]
+        for n, (text, label) in enumerate(zip(texts, labels, strict=True)):
             known = self._by_text.get(text) if isinstance(text, str) else None
             gold = kind_of(self.task).with_label(self.task, known or Document("", ""), plain_value(label))
             documents.append(msgspec.structs.replace(gold, id=str(n)))
@@ -62,7 +62,7 @@ class TaskScorer:
 
 
 def sklearn_scorer(task: str | Task, metric: str | None = None, *, tasks_dir: TasksDir = None) -> TaskScorer:
-    """By default the task's primary metric. `y` is the frame's `label`. Errors are negated, so that higher is better."""
+    """By default the task's primary metric. `y` is the frame's `label`. Errors are negated."""
     task = get_task(task, tasks_dir)
     kind = kind_of(task)
     metric = metric or task.definition.primary

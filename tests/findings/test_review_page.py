@@ -107,8 +107,7 @@ def test_twice_round_the_loop_for_attributes_by_keyboard(page, finder):
     assert spans(training["007"]) == corrected and training["008"].text == second
     assert spans(training["008"]) == {"ship": [("wall,\r\nand Edda", second.index("wall"))], "master": [], "cargo": []}
     assert third not in [document.text for document in training.values()]
-    with open("one.csv", encoding="utf-8-sig") as one, open("two.csv", encoding="utf-8-sig") as two:
-        assert next(one).replace("_score", "_confidence") == next(two).replace("_score", "_confidence")
+    assert Path("one.csv").read_bytes().splitlines()[0] == Path("two.csv").read_bytes().splitlines()[0]
 
 
 def test_twice_round_the_loop_for_dates(page, dater):

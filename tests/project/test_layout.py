@@ -39,7 +39,7 @@ def test_imports_follow_the_flow(stage):
 def test_only_the_kinds_ask_which_kind_a_task_is():
     """Comparing two kinds' names is allowed. Comparing one with a literal is not, nor reading `task.scale`."""
     own = ("kinds/", "tasks/", "baselines/dating/", "baselines/llm/dating.py")
-    asking = re.compile(r"""(kind|kind\.name) (==|!=|in|not in) [\[(]?["']|task\.scale\b|isinstance\(.*(Dating|Qa)""")
+    asking = re.compile(r"""(==|!=| in) [\[(]?["'](qa|dating)["']|task\.scale\b|isinstance\(.*(Dating|Qa)""")
     for path in (ROOT / "evalkit").rglob("*.*"):
         name = path.relative_to(ROOT / "evalkit").as_posix()
         if path.suffix in (".py", ".html") and not name.startswith(own):

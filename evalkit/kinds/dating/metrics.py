@@ -63,7 +63,7 @@ def _macro_f1(sums: Array, gold_only: bool = False) -> Array:
 
 
 def _is_right(o: DatingOutcomes) -> Array:
-    return (o.gold == o.predicted) & o.is_given
+    return np.asarray((o.gold == o.predicted) & o.is_given)
 
 
 def _class_errors(o: DatingOutcomes) -> Statistics:
@@ -87,7 +87,7 @@ def _median(sums: Array) -> Array:
     below = counts.cumsum(-1)
     half, sizes = below[..., -1:] / 2, divide(errors, counts, 0)
     lower, upper = (np.take_along_axis(sizes, past.argmax(-1)[..., None], -1) for past in (below >= half, below > half))
-    return ((lower + upper) / 2)[..., 0]
+    return np.asarray((lower + upper) / 2)[..., 0]
 
 
 def _moments(o: DatingOutcomes) -> Statistics:
@@ -103,7 +103,7 @@ def _semeval(o: DatingOutcomes) -> Array:
     """A missing prediction has the greatest loss, even on a scale of few classes."""
     furthest = len(SEMEVAL_LOSS) - 1
     classes_off = np.where(o.is_given, np.minimum(np.abs(o.gold - o.predicted), furthest), furthest)
-    return 1 - SEMEVAL_LOSS[classes_off]
+    return np.asarray(1 - SEMEVAL_LOSS[classes_off])
 
 
 def _share(description: str, of: Callable[[DatingOutcomes], Array]) -> Metric[DatingOutcomes]:

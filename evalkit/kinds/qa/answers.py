@@ -48,8 +48,8 @@ class Answers:
 
     def outcomes(self, predictions: Sequence[Predicted | None]) -> QaOutcomes:
         """None is a missing prediction, which is wrong. `exact` and `f1` read the first of several values."""
-        lists = {n: values for n, values in enumerate(predictions) if type(values) is tuple}
-        firsts = [values[0] if type(values) is tuple else values or "" for values in predictions]
+        lists = {n: values for n, values in enumerate(predictions) if isinstance(values, tuple)}
+        firsts = [values[0] if isinstance(values, tuple) else values or "" for values in predictions]
         is_given = np.array([prediction is not None for prediction in predictions])
         exact = self.empty_f1 * is_given
         f1 = exact.copy()

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypedDict
 
 import msgspec
 
+from evalkit.authoring.provenance import read_rows
 from evalkit.baselines.job import Training, plan
 from evalkit.baselines.method import method_of
 from evalkit.baselines.recipes import Recipe, get_recipe, list_recipes
@@ -63,9 +64,10 @@ def _saved(folder: Path, task: Task | None, options: ModelOptions) -> Ready:
     asked = _asking(learnt, options.get("questions") or (task.questions if task and learnt.questions else None))
     is_as_learnt = asked.questions.items() <= learnt.questions.items()
     columns = kind_of(asked).columns(model, asked, manifest.calibration if is_as_learnt else None)
+    columns.source_ids = _source_ids(learnt.name, options)
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in folder_files(folder.resolve())]
     made_by = _name(manifest.run.recipe, manifest.run.model, learnt.name)
-    return Ready(columns, made_by, (task or learnt).corpus.warning, _key(files, asked.questions))
+    return Ready(columns, made_by, (task or learnt).corpus.warning, _key(files, asked.questions, columns.source_ids))
 
 
 def _from_recipe(recipe: Recipe, task: Task | None, options: ModelOptions) -> Ready:
@@ -84,8 +86,18 @@ def _from_recipe(recipe: Recipe, task: Task | None, options: ModelOptions) -> Re
     job = plan(recipe, asked, how, options.get("tasks_dir"))
     model = train(recipe, job)
     columns = kind_of(asked).columns(model, asked, calibrate(model, job) if is_trained else None)
+    columns.source_ids = _source_ids(asked, options) if is_trained else {}
     key = _key(recipe.method, job.settings, job.model, asked.definition, asked.questions, asked.corpus.parts)
     return Ready(columns, _name(recipe.name, job.model, task.name if task else None), asked.corpus.warning, key)
+
+
+def _source_ids(task: str | Task, options: ModelOptions) -> dict[str, str]:
+    """A model knows its training documents by their opaque ids. The user's own are in the task's private folder."""
+    try:
+        folder = get_task(task, options.get("tasks_dir")).folder
+    except UsageError:
+        return {}
+    return {row.id: row.source_id for row in read_rows(folder)}
 
 
 def _bare_task(language: str) -> Task:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from evalkit.errors import UsageError
@@ -20,6 +21,7 @@ class ModelColumns(ABC, Generic[Finding]):
     finding_type: type[Finding]
     script: str  # the template with the kind's part of the review page
     calibration: Calibration | None = None
+    source_ids: Mapping[str, str] = MappingProxyType({})  # the user's own id of each training document, where known
 
     @abstractmethod
     def find(self, texts: Sequence[str]) -> list[Finding]:

@@ -129,9 +129,10 @@ def test_a_dating_table_has_the_evidence(dater):
     frame = evalkit.predict(dater, records).to_frame()
     assert (frame["earliest"] <= frame["year"]).all() and (frame["year"] <= frame["latest"]).all()
     assert list(frame["unusual"]) == ["no"] * 5 + ["yes"] and frame["check_order"][5] == 1
-    trained = {f"{document.id} ({document.year})" for document in evalkit.load_split("years", "train")}
+    learnt = {document.text for document in evalkit.load_split("years", "train")}
+    trained = {f"{row['id']} ({row['date'][:4]})" for row in rows_of(HARBOUR) if row["text"] in learnt}
     assert set(frame["nearest"][0].split(" | ")) <= trained
-    assert not any(text.encode() in path.read_bytes() for path in dater.iterdir() for text in texts)
+    assert not any(text[:60].encode() in path.read_bytes() for path in dater.iterdir() for text in learnt)
 
 
 def test_a_kill_loses_no_finished_work(finder, monkeypatch, fresh_home):

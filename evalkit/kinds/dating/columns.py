@@ -25,7 +25,7 @@ class Dated(msgspec.Struct, frozen=True):
     checked_date: str = ""
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Dated":
+    def of(cls, evidence: Evidence, source_ids: Mapping[str, str]) -> "Dated":
         years, shares = zip(*evidence.distribution, strict=True)
         peak = max(shares) or 1
         return cls(
@@ -33,7 +33,7 @@ class Dated(msgspec.Struct, frozen=True):
             earliest=evidence.earliest,
             latest=evidence.latest,
             words=evidence.words,
-            nearest=evidence.nearest,
+            nearest=[one._replace(id=source_ids.get(one.id, one.id)) for one in evidence.nearest],
             is_unusual=evidence.is_unusual,
             first=years[0],
             last=years[-1],
@@ -50,7 +50,7 @@ class DatingColumns(ModelColumns[Dated]):
         self.task = task
 
     def find(self, texts: Sequence[str]) -> list[Dated]:
-        return [Dated.of(evidence) for evidence in self.model.date(texts)]
+        return [Dated.of(evidence, self.source_ids) for evidence in self.model.date(texts)]
 
     def doubt(self, finding: Dated) -> float:
         """The width of the range. Texts that are unlike the training texts come before all others."""

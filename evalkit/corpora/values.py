@@ -36,7 +36,9 @@ class ValueFinder:
         return None
 
     def _searches(self, value: str) -> Iterator[Iterator[tuple[int, int]]]:
-        yield self._verbatim(value)
+        yield _places(value, self.text)
+        if len(self._lowered) == len(self.text):  # a catalogue in capitals then needs no search word by word
+            yield _places(value.lower(), self._lowered)
         yield self._loose(value)
         typed = normalize("NFKC", value)
         if _FLOAT.fullmatch(typed) and float(typed).is_integer():  # as pandas saves a column of numbers with a gap
@@ -45,12 +47,6 @@ class ValueFinder:
             yield self._loose(typed)
         if "(" in value:
             yield self._loose(_QUALIFIER.sub(" ", value))
-
-    def _verbatim(self, value: str) -> Iterator[tuple[int, int]]:
-        start = self.text.find(value)
-        while start >= 0:
-            yield start, start + len(value)
-            start = self.text.find(value, start + 1)
 
     def _loose(self, value: str) -> Iterator[tuple[int, int]]:
         value = normalize("NFC", value)
@@ -69,6 +65,10 @@ class ValueFinder:
         if self.text[end : end + 1] == "]" and words.count("[") > words.count("]"):
             end += 1
         return Span(self.text[start:end], start)
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self.text.lower()
 
     @cached_property
     def _composed(self) -> str:
@@ -91,6 +91,13 @@ class ValueFinder:
     @cached_property
     def _aligner(self) -> Aligner:
         return Aligner(self._composed)
+
+
+def _places(words: str, text: str) -> Iterator[tuple[int, int]]:
+    start = text.find(words)
+    while start >= 0:
+        yield start, start + len(words)
+        start = text.find(words, start + 1)
 
 
 def _numbers(words: str) -> list[str]:

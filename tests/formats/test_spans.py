@@ -186,6 +186,7 @@ def test_flat_squad_in_any_container():
         ("2 or 25 casks", "2.5E+01", [("25", 5)]),
         ("12 5 or 1,250 nails", "1250", [("1,250", 8)]),
         ("Terns and the TERN", "Tern", [("TERN", 14)]),
+        ("İzmir to Saltby", "SALTBY", [("Saltby", 9)]),
         ("oak, elm", "oak | elm", [("oak", 0), ("elm", 5)]),
         ("oak, elm", "['elm', 'oak']", [("elm", 5), ("oak", 0)]),
         ("du ble\u0301 et du the\u0301", "thé; Blé", [("the\u0301", 14), ("ble\u0301", 3)]),

@@ -75,6 +75,14 @@ def test_a_text_unlike_all_is_flagged_and_gets_a_wide_range(model):
         assert odd.is_unusual and odd.latest - odd.earliest > 100
 
 
+def test_a_script_without_spaces_is_dated_by_its_characters():
+    dice = random.Random(0)
+    scripts = {1810: "天地玄黃宇宙洪荒日月.", 1940: "宙洪荒日月盈昃辰宿列."}
+    documents = [Document(str(n), "".join(dice.choices(scripts[y], k=40)), y) for n, y in enumerate([1810, 1940] * 30)]
+    model = trained(documents[20:])
+    assert error(model, documents[:20]) < 5 and not any(one.is_unusual for one in model.date(texts_of(documents[:20])))
+
+
 def test_the_number_of_cores_changes_nothing(model, monkeypatch):
     for cores in (1, 3):
         monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)

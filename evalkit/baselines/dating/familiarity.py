@@ -43,13 +43,15 @@ class Familiarity(NamedTuple):
         strength = np.linalg.solve(steady, powers.T @ _strength(clues))
         known = np.linalg.solve(steady, powers.T @ clues.known)
         deviation = (_strength(clues) - powers @ strength).std()
-        least = np.quantile(_known_ratio(clues, known), RAREST)
-        return cls(strength, known, np.array([max(deviation, 0.05), np.clip(least, 0.1, 0.8)]))
+        rarest, rare = np.quantile(_known_ratio(clues, known), [RAREST, 0.05])
+        # In a script without spaces, usual texts have no known word either, and none is illegible for that.
+        least = np.clip(rarest, 0.1, 0.8) if rare > 0.1 else 0
+        return cls(strength, known, np.array([max(deviation, 0.05), least]))
 
     def strangeness(self, clues: Clues) -> Strangeness:
         deviation, least = self.limits
         weakness = (_powers(clues) @ self.strength - _strength(clues)) / deviation
-        legibility = np.minimum(_known_ratio(clues, self.known) / least, 1)
+        legibility = np.minimum(_known_ratio(clues, self.known) / least, 1) if least else np.ones(len(weakness))
         degree = np.clip((weakness - FAMILIAR) / (STRANGE - FAMILIAR), 0, 1)
         return Strangeness(np.where(legibility < 1, 1, degree), legibility)
 

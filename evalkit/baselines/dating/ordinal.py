@@ -46,7 +46,8 @@ LEAST_APART, MOST_APART = 5, 0.2  # added texts can be kept apart from this many
 def train(job: Job[Settings]) -> OrdinalDater:
     documents = _grouped(job.train)
     is_added = np.array([document.metadata == ADDED for document in documents])
-    if not LEAST_APART <= is_added.sum() <= MOST_APART * len(documents):
+    is_few = LEAST_APART <= is_added.sum() <= MOST_APART * len(documents)
+    if not (is_few and _is_enough(list(compress(documents, ~is_added)), job.settings)):
         is_added[:] = False
     fold_of = _folds(documents, ~is_added, job)
     lesson = Lesson.of(documents, _timeline(documents, job.task.dating_scale), job.settings)
@@ -68,11 +69,17 @@ def _grouped(documents: Sequence[Document]) -> Sequence[Document]:
     return grouped if len({document.group_key for document in grouped}) >= LEAST_SOURCES else documents
 
 
+def _is_enough(documents: Sequence[Document], settings: Settings) -> bool:
+    dates = {document.years for document in documents}
+    groups = {document.group_key for document in documents}
+    return len(dates) > 1 and len(groups) >= settings.folds
+
+
 def _folds(documents: Sequence[Document], is_used: Array, job: Job[Settings]) -> Array:
     """Each document's fold; -1 for one that is not used."""
     used = list(compress(documents, is_used))
     count = job.settings.folds
-    if len({document.years for document in used}) < 2 or len({document.group_key for document in used}) < count:
+    if not _is_enough(used, job.settings):
         raise UsageError(f"ordinal-dater needs {count} or more groups of documents, with at least two different dates.")
     fold_of = np.full(len(documents), -1)
     fold_of[is_used] = folds(used, count, job.seed)

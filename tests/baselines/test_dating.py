@@ -23,6 +23,13 @@ def test_the_decision_suits_the_metric():
     assert (chosen["slices"], task.scale.label(chosen["years"])) == (0, 1870)
 
 
+def test_a_macro_metric_favours_the_rare_label():
+    years = np.arange(1800, 1950)
+    odds = np.array([0.6 * (years == 1810) + 0.4 * (years == 1930)])
+    prior = 0.9 * (years == 1810) + 0.1 * (years == 1930)
+    assert [decide(odds, years, prior, evalkit.get_task("slices"), balance)[0] for balance in (0, 0.5)] == [0, 2]
+
+
 @pytest.mark.parametrize("recipe", ["tfidf-lr", "svm-ngrams", "ordinal-dater"])
 def test_a_dater_learns(recipe):
     cli("baseline", "run", recipe, "--task", "periods", "--seed", 3, "-o", "run.jsonl")

@@ -43,7 +43,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", default="dev")
     parser.add_argument("--added", type=int, default=50)
-    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--draws", type=int, default=4)
     options = parser.parse_args()
     diary = trained(TASK)
     rows = [row(task, figures(diary, evalkit.load_split(task, options.split))) for task in ("schnitzler-3a", TASK)]

@@ -17,6 +17,7 @@ from evalkit.baselines.dating.calibration import Calibration, Clues
 RIDGE_TRUST, WITNESS_TRUST, PRIOR_TRUST = 0.3, 0.75, 0.5
 # A text is of another kind to the degree that its scores are weak, between these many standard deviations.
 FAMILIAR, STRANGE = 0.3, 1.3
+STRANGE_TAIL = 0.13  # the most that is cut from each end of such a text's distribution, to leave its range
 RAREST = 0.005  # the share of held-out texts that is taken to be unlike all others
 
 
@@ -60,6 +61,11 @@ def trust(strangeness: Strangeness, least: float) -> Array:
     """[text, 1]"""
     factor: Array = (1 - strangeness.degree * (1 - least)) * strangeness.legibility**2
     return factor[:, None]
+
+
+def tails_of(strangeness: Strangeness, familiar_tail: float) -> Array:
+    """[text]. A shorter tail is a wider range."""
+    return familiar_tail - strangeness.degree * max(familiar_tail - STRANGE_TAIL, 0)
 
 
 def beliefs(calibration: Calibration, clues: Clues, strangeness: Strangeness, stretches: Array) -> Array:

@@ -11,9 +11,17 @@ from scipy import sparse
 
 from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.calibration import Calibration
-from evalkit.baselines.dating.decide import COVERAGE, decide
+from evalkit.baselines.dating.decide import decide
 from evalkit.baselines.dating.explain import Shelf, dated, odds_pull, pointing_words, ridge_pull, row_of
-from evalkit.baselines.dating.familiarity import RIDGE_TRUST, WITNESS_TRUST, Familiarity, Strangeness, beliefs, trust
+from evalkit.baselines.dating.familiarity import (
+    RIDGE_TRUST,
+    WITNESS_TRUST,
+    Familiarity,
+    Strangeness,
+    beliefs,
+    tails_of,
+    trust,
+)
 from evalkit.baselines.dating.features import Features
 from evalkit.baselines.dating.mentions import mention_odds
 from evalkit.baselines.dating.model_files import Stored, arrays_of, write_model
@@ -105,8 +113,8 @@ class OrdinalDater(Dater):
         return Hearing(reading, nearest, strangeness, added_share[:, 0], by_year)
 
     def _explained(self, hearing: Hearing) -> Iterator[Evidence]:
-        strangeness, tail = hearing.strangeness, self.weights.tail[0]
-        tails = tail - strangeness.degree * max(tail - (1 - COVERAGE) / 2, 0)  # a shorter tail is a wider range
+        strangeness = hearing.strangeness
+        tails = tails_of(strangeness, self.weights.tail[0])
         for row, evidence in enumerate(dated(hearing.probabilities, tails, self.timeline)):
             yield evidence._replace(
                 words=self._words(hearing, row, evidence),

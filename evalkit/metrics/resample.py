@@ -187,7 +187,7 @@ def p_values_of(
     floor = np.where(is_sparse, np.exp2(1.0 - differing), 0)
     if items is not None:
         floor = np.maximum(floor, 2.0 ** (1 - items))
-    return np.minimum(np.maximum(p_values, floor), 1)
+    return np.asarray(np.maximum(p_values, floor).clip(max=1))
 
 
 def _as_vectors(estimates: Array, gaps: Array, sections: list[_Section], axes: int) -> Array:
@@ -271,7 +271,7 @@ def _directions(axes: int, count: int, seed: int) -> Array:
     """[direction, axis]: random unit vectors."""
     normal = _normal_quantiles()[_random(f"directions {seed}", count * axes, "<u2") >> 4].reshape(count, axes)
     normal /= np.sqrt(np.einsum("ij,ij->i", normal, normal))[:, None]
-    return normal
+    return np.asarray(normal)
 
 
 @lru_cache(maxsize=1)

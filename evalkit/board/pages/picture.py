@@ -71,7 +71,7 @@ class _Picture:
             pagesize=(WIDTH, self.top + LINE + 2),
             invariant=True,
             pageCompression=0,
-            initialFontName=_font().fontName,
+            initialFontName=_font().fontName,  # type: ignore[arg-type]  # the stubs say that it is a number
             initialFontSize=SIZE,
         )
 

@@ -52,4 +52,5 @@ if __name__ == "__main__":
     if draws:
         rows.append(row(f"{TASK} and {options.added} letters, mean of {len(draws)} draws", np.mean(draws, axis=0)))
     show(["task", "error", "range, years", "range holds", "flagged"], rows)
-    print("Errors of the draws:", *(f"{error:.2f}" for error, *_ in draws))
+    if draws:
+        print("Errors of the draws:", *(f"{error:.2f}" for error, *_ in draws))

@@ -47,7 +47,7 @@ def test_a_task_opens_with_who_leads_and_over_whom():
     built()
     assert verdict().startswith("Quill leads, with macro_f1 0.9")
     assert "significant over Anchor, but not over Lantern." in verdict()
-    assert "With 72 documents, a gap that small could turn round" in verdict()
+    assert "With 72 documents, a small gap could turn round" in verdict()
     assert "A paper is reported elsewhere with 0.999" in verdict()
     assert "A paper" not in words("site/tasks/periods/index.html", "//table[@id='ranking']")
     [page] = Path("site/tasks/periods").glob("run-lantern*")

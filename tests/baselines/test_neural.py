@@ -103,26 +103,21 @@ def test_zero_shot_decides_as_a_plain_loop_does(tiny, monkeypatch):
         assert run[f"{document.id}:{name}"] == (span if score > starts[0] + ends[0] else "")
 
 
-@pytest.mark.parametrize("recipe", ["qa-one-pass", "qa-finetune"])
-def test_each_semi_supervised_setting_changes_the_model(tiny, recipe):
-    for semi in ("none", "pretrain", "joint", "tri"):
-        settings = BRIEF | {"semi": semi, "unlabelled_size": 12}
-        evalkit.run_baseline(
-            recipe, "ships", model=tiny.masked, train_size=8, settings=settings, split="dev", save=semi
-        )
-    assert not any(torch.equal(weights("none"), weights(semi)) for semi in ("pretrain", "joint", "tri"))
-    arguments = [
-        "baseline",
-        "run",
-        recipe,
-        "--task",
-        "ships",
-        "--model",
-        tiny.masked,
-        *flags(BRIEF | {"semi": "joint"}),
-    ]
+@pytest.mark.parametrize(
+    ("recipe", "semi"), [("qa-finetune", "pretrain"), ("qa-finetune", "joint"), ("qa-one-pass", "tri")]
+)
+def test_the_unlabelled_words_change_the_model(tiny, recipe, semi):
+    """The two texts are equally long, so that the batches are the same."""
+    arguments = ["baseline", "run", recipe, "--task", "ships", "--model", tiny.masked, "--split", "dev"]
+    arguments += ["--train-size", 8, *flags(BRIEF | {"semi": semi})]
+    for word in ("hemp", "rain"):
+        cli(*arguments, "--unlabelled", write(f"{word}.csv", f"text\nThe brig with {word}.\n"), "--save", word)
+    assert not torch.equal(weights("hemp"), weights("rain"))
+
+
+def test_semi_supervised_training_needs_unlabelled_text(tiny):
+    arguments = ["baseline", "run", "qa-one-pass", "--task", "ships", "--model", tiny.masked, "--set", "semi=joint"]
     assert "--unlabelled" in refusal(*arguments, code=2)
-    cli(*arguments, "--unlabelled", write("texts.csv", "text\nRain all day.\n"))
 
 
 def test_tri_training_keeps_what_two_agree_on():
@@ -154,19 +149,23 @@ def test_training_resumes_after_a_kill_to_the_same_weights(tiny, fresh_home):
     assert torch.equal(weights("resumed"), weights("whole")) and not list(fresh_home.rglob("training.pt"))
 
 
-def test_two_processes_under_accelerate_launch(tiny):
+def test_two_processes_under_accelerate_launch_learn_what_one_does(tiny):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port), "-m", "evalkit"]
     arguments = ["baseline", "run", "qa-finetune", "--task", "ships", "--model", tiny.encoder, "--device", "cpu"]
+    arguments += ["--train-size", "16", *flags(LEARN | {"epochs": 1, "attention_dropout": False})]
     done = subprocess.run(
-        [*launch, *arguments, *flags(LEARN), "-o", "run.jsonl"],
+        [*launch, *arguments, "--save", "two", "-o", "run.jsonl"],
         capture_output=True, text=True, timeout=300, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
     )  # fmt: skip
     assert done.returncode == 0 and done.stderr.count("Wrote run.jsonl") == 1, done.stderr
-    assert "Training in 2 processes" in done.stderr and evalkit.score("run.jsonl")[0].value > 85
+    assert "Training in 2 processes" in done.stderr
+    cli(*arguments, "--save", "one")
+    cli(*arguments, "--set", "learning_rate=0", "--set", "head_rate=0", "--save", "untrained")
+    assert (weights("two") - weights("one")).norm() < 0.3 * (weights("one") - weights("untrained")).norm()
 
 
 def test_the_crf_against_every_path():

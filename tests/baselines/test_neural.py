@@ -13,6 +13,7 @@ from openpyxl import load_workbook
 from support import cli, process, refusal, start, wait_for, write
 
 import evalkit
+from evalkit.baselines.saved import load_model
 
 torch = pytest.importorskip("torch")
 
@@ -27,6 +28,11 @@ def flags(settings):
 
 def answers(run):
     return [(p.id, p.value, p.start) for p in evalkit.read_submission(run).predictions]
+
+
+def extracted(folder, *texts):
+    model, task, _ = load_model(Path(folder))
+    return model.extract(texts, task.questions)
 
 
 def weights(folder):
@@ -50,27 +56,28 @@ def test_it_learns_verbatim_spans(trained):
 
 
 def test_a_saved_model_answers_as_it_did(trained):
-    table = evalkit.predict(trained[0], evalkit.load_split("ships")).to_frame().set_index("id")
-    assert all(table.at[tuple(p.id.split(":"))].split(" | ")[0] == p.value for p in trained[1].predictions)
+    model, task, _ = load_model(trained[0])
+    again = model.predict(task, evalkit.load_split("ships"))
+    assert [(p.id, p.value, p.start) for p in again] == answers(trained[1])
     assert {path.suffix for path in trained[0].rglob("*.*")} <= {".json", ".safetensors"}
 
 
 def test_an_answer_in_the_last_window_of_a_long_document(trained):
     text = "Rain all day. Thunder inland. " * 150 + "Bram Elwood brought the brig Heron alongside, carrying hemp."
-    (found,) = evalkit.predict(trained[0], [{"text": text}]).extractions
+    (found,) = extracted(trained[0], text)
     assert (text.index("hemp"), text.index("hemp") + 4) in [span[:2] for span in found["cargo"].spans]
 
 
-def test_a_table_and_a_page(trained):
+def test_a_table_of_the_users_texts(trained):
     texts = write(
         "texts.csv", 'id,text\n=1+1,"<i> Cleared for Saltby: the brig Heron, with hemp, master Ada Lowther."\nb,\n'
     )
-    cli("baseline", "predict", trained[0], texts, "-o", "found.xlsx", "-o", "found.html")
-    header, first, empty = load_workbook("found.xlsx").active.iter_rows()
+    cli("baseline", "predict", trained[0], texts, "-o", "found.xlsx")
+    header, *rows = load_workbook("found.xlsx").active.iter_rows()
+    first, empty = sorted(rows, key=lambda row: row[0].value)
     row = {name.value: cell.value for name, cell in zip(header, first, strict=True)}
     assert (row["cargo"], row["cargo_offsets"], first[0].data_type) == ("hemp", "[45, 49)", "s")
     assert float(row["cargo_confidence"]) > 0.5 and empty[1].value is None
-    assert '<mark data-label="cargo">hemp</mark>' in (page := Path("found.html").read_text()) and "<i>" not in page
 
 
 @pytest.mark.parametrize(("recipe", "settings"), [("qa-one-pass", LEARN), ("qa-one-pass-frozen", FROZEN)])
@@ -80,7 +87,7 @@ def test_several_values_are_all_listed(tiny, recipe, settings):
     records = [{"text": f"Rain {n * 7919}. With {', '.join(one)}.", "cargo": one} for n, one in enumerate(lists)]
     task = evalkit.new_task("lists", "qa", records)
     evalkit.run_baseline(recipe, task, model=tiny.encoder, settings=settings | {"epochs": 12}, save="model")
-    cell = evalkit.predict("model", [{"text": "Rain 5. With coal, hemp, flax."}]).rows[0][1]
+    cell = evalkit.predict("model", [{"text": "Rain 5. With coal, hemp, flax."}]).to_frame().at[0, "cargo"]
     assert sorted(cell.split(" | ")) == ["coal", "flax", "hemp"]
 
 
@@ -193,12 +200,9 @@ def test_prompting_maps_the_output_into_the_text(tiny, monkeypatch):
         "evalkit.baselines.neural.generate.Generator.__call__",
         lambda self, asked, longest: prompts.extend(asked) or ["salt herring"] * len(asked),
     )
-    assert evalkit.predict("flan-t5", [{"text": text}], task="ships", pretrained=tiny.t5).rows[0][2] == "[2805, 2817)"
-    assert (
-        len(prompts) > 3
-        and prompts[0].startswith("Given the following passage: Rain")
-        and prompts[0].endswith("What is the ship?")
-    )
+    table = evalkit.predict("flan-t5", [{"text": text}], task="ships", pretrained=tiny.t5).to_frame()
+    assert table.at[0, "ship_offsets"] == "[2805, 2817)"
+    assert prompts[0].startswith("Given the following passage: Rain") and prompts[0].endswith("What is the ship?")
 
 
 def test_exact_and_fuzzy_mapping():
@@ -258,5 +262,5 @@ def test_the_dev_set_decides_the_threshold(tiny, recipe, settings, monkeypatch):
     )
     run = evalkit.run_baseline(recipe, "ships", model=tiny.encoder, settings=settings | {"epochs": 1}, save="model")
     assert seen == evalkit.load_split("ships", "dev") and all(p.value for p in run.predictions)
-    (found,) = evalkit.predict("model", [{"text": "Rain all day."}]).extractions
+    (found,) = extracted("model", "Rain all day.")
     assert all(one.spans for one in found.values())

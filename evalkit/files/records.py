@@ -51,8 +51,10 @@ def file_records(
 
 
 def memory_records(items: InMemory, value_key: str) -> Records:
-    """Yield (number, record) from dicts, structs, a DataFrame or an `{id: value}` mapping."""
+    """Yield (number, record) from dicts, structs, a DataFrame, a Series or an `{id: value}` mapping."""
     rows: Any = items
+    if hasattr(rows, "to_frame"):  # a Series, by id
+        rows = rows.to_frame(value_key).rename_axis("id")
     if hasattr(rows, "to_dict"):
         frame = rows.reset_index() if rows.index.name else rows
         rows = frame.astype(object).where(frame.notna(), None).to_dict("records")

@@ -36,10 +36,10 @@ def render(header: Sequence[str], rows: Sequence[Sequence[Cell]], style: str = "
 def delimited_lines(header: Sequence[str], rows: Iterable[Sequence[Cell]], style: str = "csv") -> Iterator[str]:
     """A `csv` or `tsv` table, a row at a time."""
     line = io.StringIO()
-    writer = csv.writer(line, delimiter="," if style == "csv" else "\t", lineterminator="\n")
+    writer = csv.writer(line, delimiter="," if style == "csv" else "\t", lineterminator="\r\n")  # so CR is quoted
     for row in filter(None, chain([header], rows)):
         writer.writerow(map(_inert, row))
-        yield line.getvalue()
+        yield line.getvalue()[:-2] + "\n"
         line.seek(0)
         line.truncate()
 
@@ -68,6 +68,5 @@ def _inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that opens like a formula; an apostrophe keeps it text."""
     if not isinstance(cell, str):
         return cell
-    text = re.sub(r"\r\n?", "\n", cell)  # the csv module does not quote a bare CR
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
-    return f"'{text}" if is_formula else text
+    is_formula = cell.lstrip("'").lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell

@@ -1,25 +1,26 @@
 """A model at work on a historian's own documents."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 import msgspec
 
-from evalkit.corpora.account import Account
+from evalkit.corpora.account import Account, Causes, Place
 from evalkit.corpora.layout import Layout, LayoutOptions
 from evalkit.corpora.user_files import DocumentsLike, iter_documents, name_of
-from evalkit.errors import DataError
+from evalkit.errors import DataError, Fault, FileError, quoted
 from evalkit.files.outputs import write_output
 from evalkit.files.render import Cell
 from evalkit.files.source import PathLike
-from evalkit.files.tables import key_of
 from evalkit.files.write_table import TABLE_SUFFIXES, check_suffix, write_table
 from evalkit.findings.header import Header
+from evalkit.findings.hers import HerColumns
 from evalkit.findings.models import ModelOptions, ready_model
 from evalkit.findings.spool import Held, Progress, Spool
 from evalkit.findings.table import FoundTable, Order
+from evalkit.kinds.checks import CHECKED, CHECKED_DATE, own_check, unclear
 from evalkit.kinds.columns import AnyColumns
 from evalkit.notices import notify, progress
 from evalkit.tasks.definition import Task
@@ -105,49 +106,69 @@ def predict(
     options |= {"settings": settings or {}, "device": device, "tasks_dir": tasks_dir}
     spool = Spool()
     try:
-        titles, text_column = _hold(documents, Layout(**layout), spool)
+        hers = _hold(documents, Layout(**layout), spool)
         ready = ready_model(model, options)
-        header = Header.of(titles, ready.columns.all_names())
+        header = Header.of(hers.titles(), ready.columns.parts())
+        _refuse_unclear_checks(name_of(documents), spool, header)
         kept = Progress(ready.key)
         _find(spool, ready.columns, header, kept)
     except sqlite3.Error as error:
         raise DataError(f"The documents cannot be kept in the temporary folder: {error}; make room there.") from None
     notify(f"About the model: {ready.columns.caveat()}")
-    return Findings(FoundTable(spool, ready.columns, header, text_column), ready.made_by, ready.warning, kept)
+    return Findings(FoundTable(spool, ready.columns, header, hers), ready.made_by, ready.warning, kept)
 
 
-def _hold(source: DocumentsLike, layout: Layout, spool: Spool) -> tuple[list[str], str]:
-    """Read every document before the model is loaded. Returns the columns, and the one with the texts."""
+def _hold(source: DocumentsLike, layout: Layout, spool: Spool) -> HerColumns:
+    """Read every document before the model is loaded."""
     account = Account()
-    titles: dict[str, None] = {}
+    hers = HerColumns(layout)
     for document in progress(iter_documents(source, layout, account), "Reading", unit=" documents", delay=0.5):
-        titles.update(dict.fromkeys(document.columns))
-        columns = {title: None if cell == document.text else cell for title, cell in document.columns.items()}
-        spool.hold(document.id, document.text, {"id": document.id, "text": None} | columns)
+        spool.hold(document.id, document.text, hers.cells(document))
         if not document.text.strip():
             account.problems.add("No text, so the model's cells are empty", document.place())
     account.report(name_of(source))
-    by_key = {key_of(title): title for title in titles}
-    text_column = next((by_key[key] for key in layout.names("text") if key in by_key), "text")
-    numbered = [] if any(key in by_key for key in (*layout.names("id"), "id")) else ["id"]
-    return list(dict.fromkeys([*titles, *numbered, text_column])), text_column
+    return hers
+
+
+def _refuse_unclear_checks(name: str, spool: Spool, header: Header) -> None:
+    """A row that she has marked "done" must not pass for unchecked."""
+    names = [CHECKED, *map(own_check, (*header.parts, *header.others))]
+    faults = []
+    for held in spool.held() if CHECKED in header.earlier else ():
+        cells = header.earlier_row(held.columns, held.text).cells
+        if cause := unclear(*(cells.get(one, "") for one in names)):
+            faults.append(Fault(name, None, f"in the row of {quoted(held.id)}, {cause}"))
+    if faults:
+        raise FileError(faults)
 
 
 def _find(spool: Spool, columns: AnyColumns, header: Header, kept: Progress) -> None:
-    decoder = msgspec.json.Decoder(columns.finding_type)
+    lost = Causes()
     with progress(None, "Predicting", total=spool.count, unit=" documents") as bar:
         for batch in _batches(spool.held()):
             found = _findings([held.text for held in batch if held.text.strip()], columns, kept)
             for held in batch:
-                if held.text not in found:
-                    spool.settle(held.position, b"", False, -1)
-                    continue
-                earlier = header.earlier_cells(held.columns)
-                finding, is_checked = columns.with_checks(decoder.decode(found[held.text]), held.text, earlier)
-                columns.note(held.text, finding)
-                spool.settle(held.position, msgspec.json.encode(finding), is_checked, columns.doubt(finding))
+                for value in _settle(held, found.get(held.text), spool, columns, header):
+                    lost.add("Not in its text, so left out of the new table", Place(held.id, None, quoted(value)))
             bar.update(len(batch))
     spool.put_in_order()
+    for line in lost.lines("", shown=20):
+        notify(line)
+
+
+def _settle(held: Held, found: bytes | None, spool: Spool, columns: AnyColumns, header: Header) -> Sequence[str]:
+    """Join a document's finding with the user's earlier work. Returns those of her values that are lost."""
+    earlier = header.earlier_row(held.columns, held.text)
+    others = earlier.checked.intersection(header.others)
+    if found is None:
+        cells = {name: cell for name, cell in earlier.cells.items() if name == CHECKED_DATE}
+        spool.settle(held.position, b"", cells | header.check_cells(others, False), -1)
+        return ()
+    kept = columns.with_checks(msgspec.json.decode(found, type=columns.finding_type), held.text, earlier)
+    columns.note(held.text, kept.finding)
+    cells = header.check_cells(kept.checked | others, kept.is_started)
+    spool.settle(held.position, msgspec.json.encode(kept.finding), cells, columns.doubt(kept.finding))
+    return kept.lost
 
 
 def _findings(texts: list[str], columns: AnyColumns, kept: Progress) -> dict[str, bytes]:

@@ -10,6 +10,7 @@ from evalkit.corpora.layout import COLUMNS
 from evalkit.files.pages import render_page
 from evalkit.files.tables import key_of
 from evalkit.findings.table import FoundTable
+from evalkit.kinds.checks import CHECKED
 
 
 def review_page(table: FoundTable, made_by: str, warning: str) -> str:
@@ -19,7 +20,7 @@ def review_page(table: FoundTable, made_by: str, warning: str) -> str:
     documents = []
     for one, cells in table.documents("input"):
         cells[text_at] = one.held.text  # the offsets are into this
-        document = {"id": one.held.id, "cells": cells, "order": one.check_order, "wasChecked": one.is_checked}
+        document = {"id": one.held.id, "cells": cells, "order": one.check_order, "was": one.checks[CHECKED]}
         document["finding"] = msgspec.Raw(one.finding or b"null")
         document["year"] = None if date_at is None else _year(str(cells[date_at]))
         documents.append(document)

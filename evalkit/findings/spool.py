@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from evalkit.errors import FileError
+from evalkit.kinds.checks import CHECKED
 from evalkit.places import home
 
 
@@ -22,11 +23,11 @@ class Held(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """A document with its finding as JSON, which is empty where it has no text."""
+    """A document with its finding as JSON, which is empty where it has no text, and its cells of checks."""
 
     held: Held
     finding: bytes
-    is_checked: bool
+    checks: dict[str, str]
     check_order: int
 
 
@@ -37,10 +38,11 @@ class Spool:
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript("""
             CREATE TABLE held (position INTEGER PRIMARY KEY, id, text, columns);
-            CREATE TABLE found (position INTEGER PRIMARY KEY, finding, is_checked, doubt);
+            CREATE TABLE found (position INTEGER PRIMARY KEY, finding, checks, is_checked, doubt);
             CREATE TABLE queue (check_order INTEGER PRIMARY KEY, position INTEGER UNIQUE);
         """)
         self.count = 0
+        self.check_names: set[str] = set()
 
     def hold(self, key: str, text: str, columns: dict[str, str | None]) -> None:
         self._db.execute("INSERT INTO held VALUES (?, ?, ?, ?)", (self.count, key, text, msgspec.json.encode(columns)))
@@ -50,8 +52,10 @@ class Spool:
         for *fields, columns in self._db.execute("SELECT * FROM held ORDER BY position"):
             yield Held._make([*fields, msgspec.json.decode(columns)])
 
-    def settle(self, position: int, finding: bytes, is_checked: bool, doubt: float) -> None:
-        self._db.execute("INSERT INTO found VALUES (?, ?, ?, ?)", (position, finding, is_checked, doubt))
+    def settle(self, position: int, finding: bytes, checks: dict[str, str], doubt: float) -> None:
+        row = (position, finding, msgspec.json.encode(checks), checks[CHECKED] == "yes", doubt)
+        self._db.execute("INSERT INTO found VALUES (?, ?, ?, ?, ?)", row)
+        self.check_names.update(checks)
 
     def put_in_order(self) -> None:
         self._db.execute(
@@ -61,12 +65,12 @@ class Spool:
     def settled(self, *, in_check_order: bool) -> Iterator[Settled]:
         order = "check_order" if in_check_order else "queue.position"
         rows = self._db.execute(
-            "SELECT position, id, text, columns, finding, is_checked, check_order "
+            "SELECT position, id, text, columns, finding, checks, check_order "
             f"FROM queue CROSS JOIN held USING (position) CROSS JOIN found USING (position) ORDER BY {order}"
         )
-        for position, key, text, columns, finding, is_checked, check_order in rows:
+        for position, key, text, columns, finding, checks, check_order in rows:
             held = Held(position, key, text, msgspec.json.decode(columns))
-            yield Settled(held, finding, bool(is_checked), check_order)
+            yield Settled(held, finding, msgspec.json.decode(checks), check_order)
 
 
 class Progress:

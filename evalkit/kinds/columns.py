@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from evalkit.errors import UsageError
 from evalkit.files.render import Cell
@@ -13,6 +13,23 @@ from evalkit.tasks.document import Document
 SEPARATOR = " | "
 
 Finding = TypeVar("Finding")
+
+
+class Earlier(NamedTuple):
+    """A row of a table that comes round again: a model's cells by their plain names, and the parts that are checked."""
+
+    cells: dict[str, str]
+    checked: set[str]
+    is_started: bool
+
+
+class Kept(NamedTuple, Generic[Finding]):
+    """A finding with the user's earlier work. `lost` has those of her values that it cannot hold."""
+
+    finding: Finding
+    checked: set[str]
+    is_started: bool = False
+    lost: Sequence[str] = ()
 
 
 class ModelColumns(ABC, Generic[Finding]):
@@ -32,15 +49,12 @@ class ModelColumns(ABC, Generic[Finding]):
         """How much a model would learn if this were checked. It orders documents, and has no unit."""
 
     @abstractmethod
-    def with_checks(self, finding: Finding, text: str, earlier: Mapping[str, str]) -> tuple[Finding, bool]:
-        """The finding with what was checked in an earlier table, and whether that covers all of it.
-
-        `earlier` has that table's cells under the plain names of `all_names`, and `checked`.
-        """
+    def with_checks(self, finding: Finding, text: str, earlier: Earlier) -> Kept[Finding]:
+        """The finding with what was checked or changed in an earlier table."""
 
     @abstractmethod
-    def all_names(self) -> list[str]:
-        """Every column that a model may add for this task."""
+    def parts(self) -> dict[str, list[str]]:
+        """Each thing that is checked as one, with every column that a model may add for it."""
 
     @abstractmethod
     def cells(self, text: str, finding: Finding) -> dict[str, Cell]:
@@ -48,7 +62,7 @@ class ModelColumns(ABC, Generic[Finding]):
 
     def names(self) -> list[str]:
         """The columns of this table, once all documents have been `noted`."""
-        return self.all_names()
+        return [name for names in self.parts().values() for name in names]
 
     def note(self, text: str, finding: Finding) -> None:
         """See a document on its way into the table."""

@@ -1,13 +1,8 @@
 """What every kind does on the way from a user's columns to gold."""
 
-from collections.abc import Container
-
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import FileError
 from evalkit.files.cells import cell_text, key_of
-
-_YES = {"yes", "y", "true", "1", "x", "ja", "oui", "si", "sì", "waar", "wahr", "vrai", "vero"}
-_NO = {"", "no", "n", "false", "0", "nee", "nein", "non", "onwaar", "falsch", "faux", "falso"}
 
 
 class NoLabels(FileError):
@@ -21,20 +16,6 @@ def group_of(entry: SourceDocument) -> str | None:
 def field_text(entry: SourceDocument, key: str) -> str:
     value = entry.fields.get(key)
     return "" if value != value else cell_text(value).strip()  # pandas writes a gap as NaN
-
-
-def is_yes(cell: str) -> bool:
-    """As people type it, and as spreadsheets in five languages show a ticked box."""
-    return cell.strip().casefold() in _YES
-
-
-def is_no(cell: str) -> bool:
-    return cell.strip().casefold() in _NO
-
-
-def checked_column(keys: Container[str]) -> str | None:
-    """The column of a model's table that says whether a person has checked the row."""
-    return next((key for key in ("predicted_checked", "checked") if key in keys), None)
 
 
 def with_text(collection: Collection) -> list[SourceDocument]:

@@ -93,6 +93,8 @@ def test_twice_round_the_loop_for_attributes_by_keyboard(page, finder):
     cli("baseline", "run", "qa-crf", "--task", "ships", "--also", "one.csv", "--save", "better", "-o", "run.jsonl")
     review(page, "better", "one.csv", "again.html")
     assert page.inner_text("#progress") == "1 of 4 checked"
+    go_to(page, "009")
+    assert page.inner_text("#its-state") == "started" and not page.query_selector("#edit-ship-0")
     go_to(page, "008")
     while page.query_selector(".value"):
         keys(page, "v", "r", "Escape")

@@ -13,8 +13,10 @@ from support import jsonl, write
 
 from evalkit import EvalkitError, FileError
 from evalkit.corpora.user_files import Layout, read_collection
+from evalkit.corpora.values import ValueFinder
 from evalkit.files.render import render
-from evalkit.kinds.qa.labels import answered_documents, spans_in_cells
+from evalkit.kinds.qa.cells import locate_with_offsets
+from evalkit.kinds.qa.labels import answered_documents
 from evalkit.tasks.document import Span
 
 TEXT = "The Tern met the Tern off Saltby."
@@ -231,8 +233,8 @@ def test_a_models_table_once_corrected(prefix):
 
 
 def test_offsets_that_no_longer_fit_are_a_hint():
-    assert spans_in_cells(TEXT, "Tern", "[19, 23)") == (Span("Tern", 17),)
-    assert spans_in_cells(TEXT, "Wren", "[17, 21)") is None
+    assert locate_with_offsets(ValueFinder(TEXT), "Tern", "[19, 23)").gold == (Span("Tern", 17),)
+    assert locate_with_offsets(ValueFinder(TEXT), "Wren", "[17, 21)").gold is None
 
 
 PIECES = [*(bytes([byte]) for byte in b' \t\r\n#-;09O_"[]{}:,\0\xff'), b"B-", b"-DOCSTART-", b"null", b"9" * 30, b"T1"]

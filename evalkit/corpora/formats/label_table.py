@@ -84,15 +84,15 @@ def _records(file: InputFile, intake: Intake) -> Iterator[PlacedRecord]:
         yield from parquet.file_records(file)
     elif reader is workbook:
         for table in workbook.sheet_tables(file, intake, is_header, intake.layout.sheet):
-            yield from _table_records(table, intake, is_delimited=False)
+            yield from _table_records(table, intake)
     else:
-        yield from _table_records(delimited_table(file, intake, is_header), intake, is_delimited=True)
+        yield from _table_records(delimited_table(file, intake, is_header), intake)
 
 
-def _table_records(table: Table, intake: Intake, *, is_delimited: bool) -> Iterator[PlacedRecord]:
+def _table_records(table: Table, intake: Intake) -> Iterator[PlacedRecord]:
     """Without a header, the first column has the ids, and the second the dates."""
     if table.header is not None:
-        return table_records(table, table.header, intake, is_delimited=is_delimited)
+        return table_records(table, table.header, intake)
     header = [intake.layout.names("id")[0], intake.layout.names("year")[0]]
     rows = (row for row in table.rows if len(row.cells) > 1)
     return (PlacedRecord(table.name, line, dict(zip(header, cells, strict=False))) for line, cells in rows)

@@ -1,7 +1,8 @@
 """Records, from a table, JSON or memory, in which a column holds the text."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from evalkit.files.cells import cell_text, key_of
 from evalkit.files.json_records import Record
 
 NAME = ""
+
+NAMED_IN = {"id": "id_column", "text": "text_column"}  # in a model's table, what was given as --id-column and so on
 
 
 class PlacedRecord(NamedTuple):
@@ -46,16 +49,24 @@ def recognises(records: RecordStream) -> bool:
 
 
 def read(records: RecordStream, intake: Intake) -> Iterator[SourceDocument]:
+    layout = own_layout(records.sample[0], intake.layout) if records.sample else intake.layout
     for placed in records:
-        if document := document_of(placed, intake):
+        if document := document_of(placed, intake, layout):
             yield document
 
 
-def document_of(placed: PlacedRecord, intake: Intake) -> SourceDocument | None:
+def own_layout(record: Mapping[str, object], layout: Layout) -> Layout:
+    """With the columns of ids and texts that a table names itself, where the user has named none."""
+    named = {role: str(record[key]) for role, key in NAMED_IN.items() if str(record.get(key)) in record}
+    id_column = layout.id_column or named.get("id")
+    return replace(layout, id_column=id_column, text_column=layout.text_column or named.get("text"))
+
+
+def document_of(placed: PlacedRecord, intake: Intake, layout: Layout | None = None) -> SourceDocument | None:
     """The record's document, or None and a fault. It counts the record as seen."""
     file, line, record = placed
     record = _flat(record)
-    plan = _plan(tuple(record), intake.layout)
+    plan = _plan(tuple(record), layout or intake.layout)
     number = intake.count()
     if intake.layout.id_column and plan.id is None and intake.layout.labels is None:
         raise FileError.at(file, line, no_column("id", intake.layout, record))

@@ -8,7 +8,7 @@ from evalkit.corpora.account import Place
 from evalkit.corpora.formats.dialects import read_records
 from evalkit.corpora.formats.input_file import InputFile
 from evalkit.corpora.formats.protocol import Intake, SourceDocument
-from evalkit.corpora.formats.records import PlacedRecord
+from evalkit.corpora.formats.records import NAMED_IN, PlacedRecord
 from evalkit.corpora.layout import Layout
 from evalkit.errors import FileError, quoted, some
 from evalkit.files.cells import Row, key_of, shape_of
@@ -17,7 +17,7 @@ from evalkit.files.tables import HEADER_WITHIN, IsHeader, Table, find_table
 
 NAME = "table"
 
-_GUARDED = re.compile(r"'(?=\s*[-=+@])")
+_GUARDED = re.compile(r"'(?='*\s*[-=+@])")
 
 
 def recognises(file: InputFile) -> bool:
@@ -26,7 +26,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
     table = delimited_table(file, intake, has_column("text", intake.layout))
-    return read_records(text_records(table, intake, is_delimited=True), intake)
+    return read_records(text_records(table, intake), intake)
 
 
 def delimited_table(file: InputFile, intake: Intake, is_header: IsHeader) -> Table:
@@ -35,6 +35,8 @@ def delimited_table(file: InputFile, intake: Intake, is_header: IsHeader) -> Tab
 
 def has_column(role: str, layout: Layout) -> IsHeader:
     names = set(layout.names(role))
+    if role == "text" and not layout.text_column:
+        names.add(NAMED_IN[role])
     return lambda keys: not names.isdisjoint(keys)
 
 
@@ -51,10 +53,10 @@ def is_table_in_disguise(file: InputFile, layout: Layout) -> bool:
     return False
 
 
-def text_records(table: Table, intake: Intake, *, is_delimited: bool) -> Iterator[PlacedRecord]:
+def text_records(table: Table, intake: Intake) -> Iterator[PlacedRecord]:
     """The records of a table that must have a column of texts."""
     if table.header is not None:
-        return table_records(table, table.header, intake, is_delimited=is_delimited)
+        return table_records(table, table.header, intake)
     rows = list(islice(table.rows, HEADER_WITHIN))
     if not rows:
         raise FileError.at(table.name, None, "the file is empty")
@@ -64,12 +66,14 @@ def text_records(table: Table, intake: Intake, *, is_delimited: bool) -> Iterato
     raise FileError.at(table.name, first.line, f"{cause} (the first row has {some(first.cells, 8)}); {fix}")
 
 
-def table_records(table: Table, header: list[str], intake: Intake, *, is_delimited: bool) -> Iterator[PlacedRecord]:
+def table_records(table: Table, header: list[str], intake: Intake) -> Iterator[PlacedRecord]:
     for row in table.above:
         intake.account.unread.add("a row above the header", Place(table.name, row.line))
     width = len(header)
     unnamed = [column for column, title in enumerate(header) if not title.strip()]
-    is_guarded = is_delimited and _is_the_kits(header)
+    is_guarded = _is_the_kits(header)
+    if is_guarded:
+        header = _unguarded(header)
     ends_with_text = key_of(header[-1]) in intake.layout.names("text")
     last = None
     for row in table.rows:
@@ -80,7 +84,7 @@ def table_records(table: Table, header: list[str], intake: Intake, *, is_delimit
                 intake.fault(table.name, last.line, cause)
             cells = cells + [""] * (width - len(cells))
         if is_guarded:
-            cells = [cell[1:] if _GUARDED.match(cell) else cell for cell in cells]
+            cells = _unguarded(cells)
         record = dict(zip(header, cells, strict=False))
         for column in unnamed:
             record.pop(header[column], None)
@@ -91,8 +95,15 @@ def table_records(table: Table, header: list[str], intake: Intake, *, is_delimit
         yield PlacedRecord(table.name, line, record)
 
 
+def _unguarded(cells: list[str]) -> list[str]:
+    return [cell[1:] if _GUARDED.match(cell) else cell for cell in cells]
+
+
 def _is_the_kits(header: list[str]) -> bool:
-    """In the CSV of a model's findings, the kit put an apostrophe before what a spreadsheet would run."""
+    """In the CSV of a model's findings, the kit put an apostrophe before what a spreadsheet would run.
+
+    It is still there once that file has been saved as a workbook.
+    """
     return any(key.endswith("_offsets") or key in ("predicted_year", "checked_date") for key in map(key_of, header))
 
 

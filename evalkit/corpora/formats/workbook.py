@@ -20,7 +20,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile, intake: Intake) -> Iterator[SourceDocument]:
     tables = sheet_tables(file, intake, has_column("text", intake.layout), intake.layout.sheet)
-    return read_records(chain.from_iterable(text_records(one, intake, is_delimited=False) for one in tables), intake)
+    return read_records(chain.from_iterable(text_records(one, intake) for one in tables), intake)
 
 
 def sheet_tables(file: InputFile, intake: Intake, is_header: IsHeader, only: str | None) -> list[Table]:

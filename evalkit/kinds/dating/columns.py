@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from evalkit.files.render import Cell
-from evalkit.kinds.columns import SEPARATOR, ModelColumns
+from evalkit.kinds.checks import CHECKED_DATE, YEAR
+from evalkit.kinds.columns import SEPARATOR, Earlier, Kept, ModelColumns
 from evalkit.kinds.dating.evidence import Evidence, GivesEvidence, Parallel
 from evalkit.tasks.definition import Task
 
@@ -56,14 +57,14 @@ class DatingColumns(ModelColumns[Dated]):
         """The width of the range. Texts that are unlike the training texts come before all others."""
         return finding.latest - finding.earliest + finding.is_unusual * (finding.last - finding.first + 1)
 
-    def with_checks(self, finding: Dated, text: str, earlier: Mapping[str, str]) -> tuple[Dated, bool]:
-        date = earlier.get("checked_date", "").strip()
-        if not date and earlier.get("checked"):
-            date = earlier.get("year", "").strip()
-        return msgspec.structs.replace(finding, checked_date=date), bool(date)
+    def with_checks(self, finding: Dated, text: str, earlier: Earlier) -> Kept[Dated]:
+        date = earlier.cells.get(CHECKED_DATE, "").strip()
+        if not date and YEAR in earlier.checked:
+            date = earlier.cells[YEAR].strip()
+        return Kept(msgspec.structs.replace(finding, checked_date=date), {YEAR} if date else set())
 
-    def all_names(self) -> list[str]:
-        return ["year", "earliest", "latest", "words", "nearest", "unusual", "checked_date"]
+    def parts(self) -> dict[str, list[str]]:
+        return {YEAR: [YEAR, "earliest", "latest", "words", "nearest", "unusual", CHECKED_DATE]}
 
     def cells(self, text: str, finding: Dated) -> dict[str, Cell]:
         return {

@@ -6,9 +6,10 @@ from evalkit.corpora.dates import NoDate, YearSpan, parse_date
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import FileError, quoted
 from evalkit.files.cells import key_of
-from evalkit.kinds.labels import NoLabels, checked_column, headers_by_key, is_yes
+from evalkit.kinds import checks
+from evalkit.kinds.labels import NoLabels, headers_by_key
 
-CHECKED = "checked_date"
+CHECKED = checks.CHECKED_DATE
 RANGE = "earliest"  # stands for the pair of `earliest` and `latest`
 
 _ALSO_OF_WRITING = re.compile(
@@ -25,9 +26,9 @@ class DateColumns:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
         self.headers = headers_by_key(collection)
+        self.models_year = checks.year_column(self.headers)
         self.predicted = self._predicted()
-        self.checked = checked_column(self.headers)
-        self.models_year = next((key for key in ("predicted_year", "year") if key in self.predicted), None)
+        self.checked = checks.checked_column(self.headers)
         chosen = collection.layout.year_column
         if chosen and key_of(chosen) in self.predicted:
             cause = f"{quoted(chosen)} holds a model's predictions, which are no gold"
@@ -41,9 +42,15 @@ class DateColumns:
         """The column with a date that a person has checked: her own, or the model's year in a row marked as checked."""
         if CHECKED in self.headers and self._cell(entry, CHECKED):
             return CHECKED
-        if self.checked and self.models_year and is_yes(self._cell(entry, self.checked)):
-            return self.models_year if self._cell(entry, self.models_year) else None
+        if self.models_year and self._cell(entry, self.models_year) and checks.is_part_checked(*self.checks_of(entry)):
+            return self.models_year
         return None
+
+    def checks_of(self, entry: SourceDocument) -> tuple[str, str]:
+        """The cells that say whether a model's year is checked: its own, and the row's."""
+        if not self.models_year or not self.checked:
+            return "", ""
+        return self._cell(entry, checks.own_check(self.models_year)), self._cell(entry, self.checked)
 
     def cell(self, entry: SourceDocument, key: str) -> str:
         if self._is_pair(key):
@@ -76,13 +83,11 @@ class DateColumns:
         return key == RANGE and not self.collection.layout.year_column
 
     def _predicted(self) -> set[str]:
-        """The columns of a model's table: its years have the prefix only where the user's table had such names."""
-        prefixed = {key for key in self.headers if key.startswith("predicted_")}
-        plain = {"year", "earliest", "latest"}
-        is_a_models = CHECKED in self.headers or "check_order" in self.headers
-        if is_a_models and "predicted_year" not in prefixed and plain <= self.headers.keys():
-            return prefixed | plain
-        return prefixed
+        """A model's columns, which have the prefix only where the user's table had such names."""
+        keys = {key for key in self.headers if key.startswith(checks.PREFIX)}
+        if self.models_year == checks.YEAR:
+            keys |= {"year", "earliest", "latest"} & self.headers.keys()
+        return keys | set(checks.attribute_columns(self.headers).values())
 
     def _found(self) -> list[str]:
         own = [key for key in self.headers if key not in self.predicted]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from evalkit.corpora.dates import NoDate, YearSpan
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.errors import Fault, FileError, quoted
+from evalkit.kinds.checks import unclear
 from evalkit.kinds.dating.date_columns import CHECKED, DateColumns, overlap
 from evalkit.kinds.dating.implausible import DatedCell, defaults, slips
 from evalkit.kinds.labels import NoLabels, field_text, group_of, with_text
@@ -62,6 +63,8 @@ def dated_documents(collection: Collection, periods: Scale | None = None) -> lis
 
 def _date_of(entry: SourceDocument, columns: DateColumns, periods: Scale | None) -> tuple[str, YearSpan | NoDate]:
     """The cell that decides, and its date. Where several columns are filled, the years that all of them allow."""
+    if fault := unclear(*columns.checks_of(entry)):
+        raise _NotADate(fault)
     checked = columns.overruling(entry)
     keys = [checked] if checked else columns.keys
     best: tuple[str, YearSpan | NoDate] = ("", NoDate.UNKNOWN)

@@ -29,9 +29,16 @@ class Located(NamedTuple):
         return self.spans if self.spans or not self.lost else None
 
 
-def spans_in_cells(text: str, values: str, offsets: str) -> tuple[Span, ...] | None:
-    """The spans that the cells `NAME` and `NAME_offsets` of a model's table give, as `Located.gold`."""
-    return locate_with_offsets(ValueFinder(text), values, offsets).gold
+def is_changed(located: Located, text: str, offsets: str) -> bool:
+    """Whether values are not those that the offsets were written for. A spreadsheet may have changed the line ends."""
+    places = [(int(start), int(end)) for start, end in dict.fromkeys(_OFFSETS.findall(offsets))]
+    if len(places) != len(located.spans):
+        return True
+    slack = text.count("\n")
+    for span, (start, end) in zip(located.spans, places, strict=True):
+        if abs((span.start or 0) - start) > slack or abs(len(span.text) - (end - start)) > span.text.count("\n"):
+            return True
+    return False
 
 
 def locate_with_offsets(finder: ValueFinder, values: str, offsets: str) -> Located:

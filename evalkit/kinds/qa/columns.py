@@ -1,17 +1,18 @@
 """An extractor's columns: for each attribute its values, their offsets and their confidences."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
+from evalkit.corpora.values import ValueFinder
 from evalkit.files.render import Cell
-from evalkit.kinds.columns import SEPARATOR, ModelColumns
-from evalkit.kinds.qa.cells import spans_in_cells
+from evalkit.kinds.columns import SEPARATOR, Earlier, Kept, ModelColumns
+from evalkit.kinds.qa.cells import is_changed, locate_with_offsets
 from evalkit.kinds.qa.confidence import calibrated, calibration_of
 from evalkit.kinds.qa.extraction import Extraction, Extracts, Found
 from evalkit.kinds.qa.numbers import asks_for_a_number, number_in
 from evalkit.metrics.calibration import Calibration
 from evalkit.tasks.definition import Task
-from evalkit.tasks.document import Document
+from evalkit.tasks.document import Document, Span
 
 CONTEXT = 60  # characters on each side of a value
 
@@ -43,14 +44,24 @@ class QaColumns(ModelColumns[Extractions]):
         """The number of answers that are expected to be wrong."""
         return sum(1 - confidence for extraction in finding.values() for confidence in _confidences(extraction))
 
-    def with_checks(self, finding: Extractions, text: str, earlier: Mapping[str, str]) -> tuple[Extractions, bool]:
-        checked = {}
-        for name in self.task.questions:
-            spans = spans_in_cells(text, earlier[name], earlier.get(f"{name}_offsets", "")) if name in earlier else None
-            if spans is not None and earlier.get("checked"):
-                places = [(span.start or 0, len(span.text)) for span in spans]
-                checked[name] = Extraction(tuple(Found(start, start + length) for start, length in places))
-        return finding | checked, len(checked) == len(finding)
+    def with_checks(self, finding: Extractions, text: str, earlier: Earlier) -> Kept[Extractions]:
+        """What she has changed is kept even where she has not checked the row."""
+        cells = earlier.cells
+        finder = ValueFinder(text)
+        hers: Extractions = {}
+        lost: list[str] = []
+        for name in finding:
+            if name not in cells:
+                continue
+            offsets = cells.get(f"{name}_offsets", "")
+            located = locate_with_offsets(finder, cells[name], offsets)
+            lost += located.lost
+            is_unscored = not cells.get(f"{name}_confidence") and not cells.get(f"{name}_score")
+            is_hers = name in earlier.checked or (earlier.is_started and is_unscored)
+            if located.gold is not None and (is_hers or is_changed(located, text, offsets)):
+                hers[name] = Extraction(tuple(map(_found, located.spans)))
+        checked = earlier.checked & hers.keys()
+        return Kept(finding | hers, checked, bool(lost or hers.keys() - checked), lost)
 
     def note(self, text: str, finding: Extractions) -> None:
         for name, extraction in finding.items():
@@ -59,9 +70,12 @@ class QaColumns(ModelColumns[Extractions]):
                 self._values[name] += 1
                 self._numbers[name] += len(words.split()) <= 2 and number_in(words, self.task.language) is not None
 
-    def all_names(self) -> list[str]:
-        endings = ("", "_number", "_offsets", "_confidence", "_score")
-        return [name + ending for name in self.task.questions for ending in endings]
+    def parts(self) -> dict[str, list[str]]:
+        parts = {}
+        for name in self.task.questions:
+            numbers = [f"{name}_number"] if self._has_room_for_numbers(name) else []
+            parts[name] = [name, *numbers, f"{name}_offsets", f"{name}_confidence", f"{name}_score"]
+        return parts
 
     def names(self) -> list[str]:
         names = []
@@ -114,7 +128,17 @@ class QaColumns(ModelColumns[Extractions]):
         return "confidence" if self.calibration else "score"
 
     def _is_numeric(self, name: str) -> bool:
-        return 2 * self._numbers[name] > self._values[name] or asks_for_a_number(name, self.task.questions[name])
+        is_mostly = 2 * self._numbers[name] > self._values[name]
+        return self._has_room_for_numbers(name) and (is_mostly or asks_for_a_number(name, self.task.questions[name]))
+
+    def _has_room_for_numbers(self, name: str) -> bool:
+        """`house` and `house_number` may both be attributes."""
+        return f"{name}_number" not in self.task.questions
+
+
+def _found(span: Span) -> Found:
+    start = span.start or 0
+    return Found(start, start + len(span.text))
 
 
 def _confidences(extraction: Extraction) -> list[float]:

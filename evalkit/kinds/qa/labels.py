@@ -7,26 +7,18 @@ import msgspec
 
 from evalkit.corpora.user_files import Collection, SourceDocument
 from evalkit.corpora.values import ValueFinder
-from evalkit.errors import Fault, FileError, quoted, some
+from evalkit.errors import Fault, FileError, some
 from evalkit.files.cells import cell_text, key_of
-from evalkit.kinds.labels import (
-    NoLabels,
-    checked_column,
-    field_text,
-    group_of,
-    headers_by_key,
-    is_no,
-    is_yes,
-    with_text,
-)
+from evalkit.kinds.checks import attribute_columns, checked_column, is_no, is_part_checked, own_check, unclear
+from evalkit.kinds.labels import NoLabels, field_text, group_of, headers_by_key, with_text
 from evalkit.kinds.qa.cells import NO_GOLD, Located, locate_cell, locate_list, locate_with_offsets, together
 from evalkit.kinds.qa.cells import is_in_place as is_in_place
-from evalkit.kinds.qa.cells import spans_in_cells as spans_in_cells
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, Span
 
 WITHOUT_GOLD = "without_gold"  # the column of the kit's exports that lists a document's attributes without gold
 
+_ENDINGS = ("", "_offsets", "_confidence", "_score", "_number", "_checked")  # of an attribute in a model's table
 _DATES = ("year", "date", "earliest", "latest")
 
 Found = dict[str, Located] | None  # a document's, by attribute; None where nobody has labelled it
@@ -74,7 +66,7 @@ class _Labels:
         self.headers = headers_by_key(collection)
         self.marked = sorted({label for entry in collection.entries for label in entry.spans or ()})
         self.has_answers = any(isinstance(entry.fields.get("answers"), dict) for entry in collection.entries)
-        self.with_offsets = self._with_offsets()
+        self.with_offsets = attribute_columns(self.headers)
         self.checked = checked_column(self.headers)
         roles = {key_of(collection.roles.get(role, "")) for role in ("group", "split")} - set(attributes or ())
         self.columns = [key for key in self.headers if key not in {*roles, self.checked, WITHOUT_GOLD}]
@@ -100,24 +92,27 @@ class _Labels:
         keys = {"answers", self.checked, WITHOUT_GOLD}
         for name, key in self.with_offsets.items():
             if self._attribute(name) in kept:
-                keys |= {f"{key}{ending}" for ending in ("", "_offsets", "_confidence", "_score", "_number")}
+                keys |= {f"{key}{ending}" for ending in _ENDINGS}
         if self.is_any_column:
             keys |= {key for key in self.columns if self._attribute(key) in kept}
         return {header for key, header in self.headers.items() if key in keys}
 
-    def _with_offsets(self) -> dict[str, str]:
-        """Each attribute's column. All have the prefix where the user's table had a column of such a name."""
-        keys = [key for key in self.headers if f"{key}_offsets" in self.headers]
-        prefixed = [key for key in keys if key.startswith("predicted_")]
-        return {key.removeprefix("predicted_"): key for key in prefixed or keys}
+    def _checked_attributes(self, entry: SourceDocument) -> dict[str, str]:
+        """Of a model's table, each with its column. Without a column of checks, all count."""
+        row = field_text(entry, self.checked) if self.checked else "yes"
+        own = {name: field_text(entry, own_check(key)) for name, key in self.with_offsets.items()}
+        return {name: key for name, key in self.with_offsets.items() if is_part_checked(own[name], row)}
 
     def _is_labelled(self, entry: SourceDocument) -> bool:
-        if self.checked:
-            checked = field_text(entry, self.checked)
-            if self.with_offsets and not (is_yes(checked) or is_no(checked)):
-                self.faults.append(Fault(entry.file, entry.line, f"{quoted(checked)} under checked is not yes or no"))
-            if is_no(checked):
+        row = field_text(entry, self.checked) if self.checked else "yes"
+        if self.with_offsets:
+            own = [field_text(entry, own_check(key)) for key in self.with_offsets.values()]
+            if fault := unclear(row, *own):
+                self.faults.append(Fault(entry.file, entry.line, fault))
+            if not self._checked_attributes(entry):
                 return False
+        elif is_no(row):
+            return False
         if self.marked:
             return entry.spans is not None
         return not self.has_answers or isinstance(entry.fields.get("answers"), dict)
@@ -129,7 +124,7 @@ class _Labels:
                 if attribute := self._attribute(label):
                     yield attribute, Located(tuple((entry.spans or {}).get(label, ())))
         elif self.with_offsets:
-            for name, key in self.with_offsets.items():
+            for name, key in self._checked_attributes(entry).items():
                 if attribute := self._attribute(name):
                     offsets = field_text(entry, f"{key}_offsets")
                     yield attribute, locate_with_offsets(finder, field_text(entry, key), offsets)

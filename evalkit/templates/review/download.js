@@ -1,13 +1,13 @@
 // The table as CSV, in the form in which the kit writes it.
 function csvCell(cell) {
   const text = String(cell ?? "");
-  const isFormula = /^\s*[=+\-@]/.test(text) && !/^([-+]?\d[\d,]*(\.\d+)?|-)$/.test(text);
+  const isFormula = /^'*\s*[=+\-@]/.test(text) && !/^([-+]?\d[\d,]*(\.\d+)?|-)$/.test(text);
   return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 
 function rowOf(doc) {
   if (!doc.work) return doc.cells;
-  const cells = { ...kind.cells(doc, answerOf(doc), isChecked(doc)), checked: isChecked(doc) ? "yes" : "no" };
+  const cells = { ...kind.cells(doc, answerOf(doc), isChecked(doc)), checked: isChecked(doc) ? "yes" : "started" };
   const changed = new Map(Object.entries(cells).map(([name, cell]) => [data.titles[name], cell]));
   return doc.cells.map((cell, n) => (n < data.hers ? cell : changed.get(data.header[n]) ?? cell));
 }

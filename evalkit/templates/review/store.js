@@ -24,8 +24,8 @@ const docs = data.documents.filter((doc) => doc.finding);
 for (const doc of docs) doc.work = recall(doc.position);
 
 const answerOf = (doc) => doc.work?.answer ?? (doc.first ??= kind.first(doc));
-const isChecked = (doc) => (doc.work ? doc.work.isChecked : doc.wasChecked);
-const stateOf = (doc) => (isChecked(doc) ? "checked" : doc.work ? "started" : "unchecked");
+const isChecked = (doc) => (doc.work ? doc.work.isChecked : doc.was === "yes");
+const stateOf = (doc) => (isChecked(doc) ? "checked" : doc.work || doc.was === "started" ? "started" : "unchecked");
 
 function change(doc, answer, checked = isChecked(doc)) {
   say("");

@@ -26,11 +26,18 @@ class TfIdf:
     ) -> tuple["TfIdf", sparse.csr_array]:
         """The weights, and the texts' vectors. `min_df` is a share of the texts or, from 1 up, a number of them."""
         vocabulary, counts = Vocabulary.learn(unit, texts)
-        frequency = document_frequency(counts)
-        least = min_df if min_df >= 1 else min_df * len(texts)
-        columns = chosen_columns(unit, (frequency >= least) & (frequency <= max_df * len(texts)))
-        weights = cls(vocabulary, columns, idf_of(frequency[columns], len(texts)), sublinear)
+        weights = cls.of(vocabulary, counts, min_df, max_df, sublinear)
         return weights, weights.weigh(counts)
+
+    @classmethod
+    def of(
+        cls, vocabulary: Vocabulary, counts: Counts, min_df: float, max_df: float, sublinear: bool = False
+    ) -> "TfIdf":
+        texts = sum(block.shape[0] for block in counts)
+        frequency = document_frequency(counts)
+        least = min_df if min_df >= 1 else min_df * texts
+        columns = chosen_columns(vocabulary.unit, (frequency >= least) & (frequency <= max_df * texts))
+        return cls(vocabulary, columns, idf_of(frequency[columns], texts), sublinear)
 
     def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
         return self.weigh(self.vocabulary.count(texts))
@@ -42,15 +49,15 @@ class TfIdf:
 
     def weigh(self, counts: Counts, normalised: bool = True) -> sparse.csr_array:
         """It empties `counts` as it goes, since they take about as much memory as the vectors."""
-        blocks = []
-        while counts:
-            block = counts.pop(0)[:, self.columns]
-            block.data = block.data.astype(np.float32)
-            if self.sublinear:
-                block.data = np.log(block.data) + 1
-            block.data *= self.idf[block.indices]
-            blocks.append(divided(block, row_lengths(block)) if normalised else block)
-        return sparse.vstack(blocks, format="csr")
+        return sparse.vstack([self.weigh_batch(counts.pop(0), normalised) for _ in range(len(counts))], format="csr")
+
+    def weigh_batch(self, counts: sparse.csr_array, normalised: bool = True) -> sparse.csr_array:
+        block = counts[:, self.columns]
+        block.data = block.data.astype(np.float32)
+        if self.sublinear:
+            block.data = np.log(block.data) + 1
+        block.data *= self.idf[block.indices]
+        return divided(block, row_lengths(block)) if normalised else block
 
 
 def document_frequency(counts: Counts) -> Array:

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from evalkit.baselines.dating.arrays import Array
 from evalkit.baselines.dating.classifier import Classifier, training_codes
 from evalkit.baselines.dating.ngrams import TfIdf, gram
-from evalkit.baselines.dating.vocabulary import Unit
+from evalkit.baselines.dating.vocabulary import Counts, Unit, Vocabulary, batches
 from evalkit.baselines.method import BaseSettings, Job
 from evalkit.notices import notify
 
@@ -40,19 +40,30 @@ def train(job: Job[Settings]) -> Classifier:
     settings = job.settings
     codes = training_codes(job)
     texts = [document.text for document in job.train]
-    chars, char_vectors = TfIdf.learn(CHARACTERS, texts, settings.char_min_df, settings.char_max_df)
-    words, word_vectors = TfIdf.learn(WORDS, texts, settings.word_min_df, settings.word_max_df)
+    words, word_counts = _learnt(WORDS, texts, settings.word_min_df, settings.word_max_df)
+    chars, char_counts = _learnt(CHARACTERS, texts, settings.char_min_df, settings.char_max_df)
     lengths = _lengths(texts)
 
-    def joined(texts: Sequence[str], *blocks: sparse.csr_array) -> sparse.csr_array:
-        scaled = (_lengths(texts) - lengths.min()) / max(np.ptp(lengths), 1)
-        return sparse.hstack([*blocks, sparse.csr_array(scaled)], format="csr")
+    def joined(texts: Sequence[str], word_counts: Counts, char_counts: Counts) -> sparse.csr_array:
+        """A batch at a time, in place of its counts, so that the vectors are copied only once."""
+        rows = []
+        for batch in batches(texts):
+            scaled = sparse.csr_array((_lengths(batch) - lengths.min()) / max(np.ptp(lengths), 1))
+            blocks = [words.weigh_batch(word_counts.pop(0)), chars.weigh_batch(char_counts.pop(0)), scaled]
+            rows.append(sparse.hstack(blocks, format="csr"))
+        return sparse.vstack(rows, format="csr")
 
-    known = joined(texts, word_vectors, char_vectors)
-    del word_vectors, char_vectors
+    def vectors(texts: Sequence[str]) -> sparse.csr_array:
+        return joined(texts, words.vocabulary.count(texts), chars.vocabulary.count(texts))
+
     fit = _exact if len(texts) <= settings.gram_limit else _by_descent
-    predict = fit(known, codes, job)
-    return Classifier(job.task, lambda texts: predict(joined(texts, words.vectors(texts), chars.vectors(texts))))
+    predict = fit(joined(texts, word_counts, char_counts), codes, job)
+    return Classifier(job.task, lambda texts: predict(vectors(texts)))
+
+
+def _learnt(unit: Unit, texts: Sequence[str], min_df: float, max_df: float) -> tuple[TfIdf, Counts]:
+    vocabulary, counts = Vocabulary.learn(unit, texts)
+    return TfIdf.of(vocabulary, counts, min_df, max_df), counts
 
 
 def _exact(known: sparse.csr_array, codes: Array, job: Job[Settings]) -> Predict:

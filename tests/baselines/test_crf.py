@@ -79,12 +79,17 @@ def test_span_probabilities_are_those_of_enumeration(seed):
     assert {(first, last): p for first, last, p in zip(*found, strict=True)} == pytest.approx(expected, rel=1e-4)
 
 
-def test_a_training_word_is_graded_as_if_its_text_were_new():
-    texts = ["Anna sails", "Anna rows home", "Jan rows"]
-    tokens, others = token_stream(texts), token_stream(texts[1:])
-    grades = learn_lexicon(tokens, tokens.start == 0)[1]
-    alone = learn_lexicon(others, others.start == 0)[0].grades(token_stream(texts[:1]))
+def test_a_training_word_is_graded_as_if_its_group_were_new():
+    texts = ["Anna sails", "Anna sails, reprinted", "Anna rows home", "Jan rows"]
+    tokens, others = token_stream(texts), token_stream(texts[2:])
+    grades = learn_lexicon(tokens, tokens.start == 0, np.array([0, 0, 1, 2]))[1]
+    alone = learn_lexicon(others, others.start == 0, np.arange(2))[0].grades(token_stream(texts[:1]))
     assert grades[:2].tolist() == alone[:2].tolist() == [6, 0]
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r", "\u2028", "\u2029"])
+def test_each_kind_of_line_break_is_one(line_break):
+    assert token_stream([f"a b{line_break}c"]).line.tolist() == [0, 0, 1, 1]
 
 
 def test_confidences_and_thresholds_follow_the_held_out_documents():

@@ -16,6 +16,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # in Chinese and Japanese, each charac
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # accents and vowel signs are no \w
 WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}])+|[{_UNSPACED}]")
 _TOKEN = re.compile(rf"{WORD.pattern}|\S|\Z")
+_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 NEAR, FAR = 4, 12  # the distances, in words, that count in a bag
 _LOWER = crc32(b"a")  # the shape of a word in lower case
@@ -50,7 +51,7 @@ def token_stream(texts: Sequence[str]) -> TokenStream:
         matches = list(_TOKEN.finditer(text))
         forms.append([numbers.setdefault(match[0], len(numbers)) for match in matches])
         starts.append(np.array([match.start() for match in matches]))
-        breaks = [match.start() for match in re.finditer(r"\r\n?|\n", text)]
+        breaks = [match.start() for match in _LINE_BREAK.finditer(text)]
         lines.append(lines_before + np.searchsorted(breaks, starts[-1]))
         lines_before += len(breaks) + 1
     form, start = np.concatenate(forms), np.concatenate(starts)

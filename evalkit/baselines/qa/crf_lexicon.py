@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.baselines.qa.crf_features import Hashes, TokenStream, folded, hashes_of
+from evalkit.baselines.qa.crf_features import Hashes, Indices, TokenStream, folded, hashes_of
 
 Counts = NDArray[np.int64]
 
@@ -23,14 +23,23 @@ class Lexicon(NamedTuple):
         return _graded(self.texts[place] * is_known, self.answering[place] * is_known)
 
 
-def learn_lexicon(tokens: TokenStream, is_marked: NDArray[np.bool_]) -> tuple[Lexicon, Hashes]:
-    """The lexicon, and the grade of each training token by the other texts alone, as a new text's will be."""
+def learn_lexicon(tokens: TokenStream, is_marked: NDArray[np.bool_], groups: Indices) -> tuple[Lexicon, Hashes]:
+    """The lexicon, and the grade of each training token by the texts of other groups alone, as a new text's will be.
+
+    `groups` has the number of each text's group.
+    """
     words, word = np.unique(_words(tokens), return_inverse=True)
-    pairs, pair = np.unique(tokens.text * len(words) + word, return_inverse=True)
-    is_answering = np.bincount(pair, is_marked) > 0
-    texts = np.bincount(pairs % len(words))
-    answering = np.bincount(pairs[is_answering] % len(words), minlength=len(words))
-    return Lexicon(words, texts, answering), _graded(texts[word] - 1, answering[word] - is_answering[pair])
+    _, first, mention = np.unique(tokens.text * len(words) + word, return_index=True, return_inverse=True)
+    is_answering = np.bincount(mention, is_marked) > 0  # for each word of each text
+
+    def counted(keys: Indices) -> tuple[Counts, Counts]:
+        """For each key of the tokens: the texts that have it, and those in which it is part of an answer."""
+        return np.bincount(keys[first]), np.bincount(keys[first], is_answering).astype(np.int64)
+
+    own = np.unique(groups[tokens.text] * len(words) + word, return_inverse=True)[1]
+    texts, answering = counted(word)
+    own_texts, own_answering = counted(own)
+    return Lexicon(words, texts, answering), _graded(texts[word] - own_texts[own], answering[word] - own_answering[own])
 
 
 def _words(tokens: TokenStream) -> Hashes:

@@ -86,8 +86,7 @@ def _held_out(job: Job[Settings], learnt: Learnt) -> Iterator[tuple[Learnt, Sequ
     """Documents with a model that has not seen them: dev and, while those are too few, folds of train."""
     yield learnt, job.dev
     count = len(job.dev)
-    has_groups = len({document.group_key for document in job.train}) > 1
-    fold_of = folds(job.train if has_groups else [Document(d.id, d.text) for d in job.train], FOLDS, job.seed)
+    fold_of = folds(_grouped(job.train), FOLDS, job.seed)
     for fold in range(FOLDS):
         held = [document for document, number in zip(job.train, fold_of, strict=True) if number == fold]
         rest = [document for document, number in zip(job.train, fold_of, strict=True) if number != fold]
@@ -96,11 +95,20 @@ def _held_out(job: Job[Settings], learnt: Learnt) -> Iterator[tuple[Learnt, Sequ
             count += len(held)
 
 
+def _grouped(documents: Sequence[Document]) -> Sequence[Document]:
+    """A lone group cannot be held out, so then each document is its own."""
+    if len({document.group_key for document in documents}) > 1:
+        return documents
+    return [Document(document.id, document.text) for document in documents]
+
+
 def _learn(job: Job[Settings], documents: Sequence[Document], label: str) -> Learnt:
     settings = job.settings
     tokens = token_stream([document.text for document in documents])
     gold = _gold_tags(tokens, documents, job.task.questions)
-    lexicon, grades = learn_lexicon(tokens, np.any([tags > OUTSIDE for tags in gold.values()], axis=0))
+    is_marked = np.any([tags > OUTSIDE for tags in gold.values()], axis=0)
+    groups = np.unique([document.group_key for document in _grouped(documents)], return_inverse=True)[1]
+    lexicon, grades = learn_lexicon(tokens, is_marked, groups)
     vocabulary = common_features(tokens, grades, settings.least_texts)
     columns = feature_columns(tokens, grades, vocabulary)
     learner = Learner(

@@ -72,6 +72,8 @@ def predict(
     from evalkit.files.write_table import check_suffix
     from evalkit.findings.apply import SUFFIXES, predict
 
+    if len(dict(questions)) < len(questions):
+        raise click.UsageError("Give each attribute one --question.")
     for output in outputs:
         check_suffix(output, SUFFIXES)
         check_output(output, [documents])
@@ -89,7 +91,8 @@ def predict(
     )
     if outputs:
         findings.write(*outputs, long=long, order=order)
-        tell(f"Wrote {', '.join(outputs)}: {len(findings):,} documents, read by {findings.made_by}.")
+        count = f"{len(findings):,} document{'' if len(findings) == 1 else 's'}"
+        tell(f"Wrote {', '.join(outputs)}: {count}, read by {findings.made_by}.")
         return
     for line in delimited_lines(*findings.stream(long=long, order=order)):
         click.echo(line.encode(), nl=False)

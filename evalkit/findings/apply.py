@@ -3,14 +3,14 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, get_args
 
 import msgspec
 
 from evalkit.corpora.account import Account, Causes, Place
 from evalkit.corpora.layout import Layout, LayoutOptions
 from evalkit.corpora.user_files import DocumentsLike, iter_documents, name_of
-from evalkit.errors import DataError, Fault, FileError, quoted
+from evalkit.errors import DataError, Fault, FileError, quoted, unknown
 from evalkit.files.outputs import write_output
 from evalkit.files.render import Cell
 from evalkit.files.source import PathLike
@@ -65,12 +65,15 @@ class Findings:
 
     def stream(self, *, long: bool = False, order: Order = "check") -> tuple[list[str], Iterator[list[Cell]]]:
         """The header, and the rows one at a time. By default, the documents that are best checked first come first."""
+        if order not in get_args(Order):
+            raise unknown("order", order, get_args(Order))
         if long:
             return self.table.long_header(), self.table.long_rows(order)
         return self.table.header(), self.table.rows(order)
 
     def write(self, *paths: PathLike, long: bool = False, order: Order = "check") -> None:
         """Write the table as .csv, .tsv, .xlsx or .jsonl, and the review page as .html."""
+        self.stream(long=long, order=order)  # refuses a wrong call before anything is written
         for path in paths:
             if check_suffix(path, SUFFIXES) == ".html":
                 from evalkit.findings.page import review_page

@@ -39,8 +39,8 @@ class Header:
         hers = [title for title in given if title not in earlier.values()]
         taken = [key_of(title) for title in hers]
         prefix = free_prefix([name for name in names if name != CHECKED_DATE], taken)
-        titles = {name: name if name == CHECKED_DATE else prefix + name for name in names}
-        titles |= {name: free_prefix([name], taken) + name for name in (ORDER, CHECKED)}
+        titles = {name: prefix + name for name in names}
+        titles |= {name: free_prefix([name], taken) + name for name in (CHECKED_DATE, ORDER, CHECKED)}
         titles |= {own_check(part): own_check(part.removeprefix(OTHER)) for part in others}
         return cls(hers, earlier, titles, list(parts), others)
 
@@ -80,7 +80,9 @@ def _earlier(by_key: dict[str, str], parts: Mapping[str, Sequence[str]]) -> tupl
         found.append(year)
     checked = checks.checked_column(by_key)
     is_a_models = bool(found and checked)
-    keys = {CHECKED_DATE: CHECKED_DATE} if any(CHECKED_DATE in names for names in parts.values()) else {}
+    keys = {}
+    if (date := checks.checked_date_column(by_key)) and any(CHECKED_DATE in names for names in parts.values()):
+        keys[CHECKED_DATE] = date
     others = []
     for key in found:
         part = checks.plain(key)

@@ -4,7 +4,7 @@ A part is what is checked as one: an attribute, or the year. A table may have pa
 """
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection
 
 from evalkit.errors import quoted
 
@@ -74,7 +74,18 @@ def year_column(keys: Collection[str]) -> str | None:
     return key
 
 
-def _is_a_daters(keys: Container[str]) -> bool:
-    if CHECKED_DATE in keys:
-        return any(key in keys for key in (ORDER, CHECKED, "earliest"))
-    return (ORDER in keys or CHECKED in keys) and ("unusual" in keys or "nearest" in keys)
+def checked_date_column(keys: Collection[str]) -> str | None:
+    """In a table that no dater has seen, "Checked date" is the user's own: the day on which she proofread, say."""
+    key = newest(CHECKED_DATE, keys)
+    return key if key != CHECKED_DATE or year_column(keys) or _has_only_a_daters_order(keys) else None
+
+
+def _is_a_daters(keys: Collection[str]) -> bool:
+    has_evidence = "unusual" in keys or "nearest" in keys
+    if newest(CHECKED_DATE, keys):
+        return has_evidence or "earliest" in keys or _has_only_a_daters_order(keys)
+    return has_evidence and (ORDER in keys or CHECKED in keys)
+
+
+def _has_only_a_daters_order(keys: Collection[str]) -> bool:
+    return ORDER in keys and not attribute_columns(keys)

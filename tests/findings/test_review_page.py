@@ -173,6 +173,26 @@ def test_sorting_filtering_and_the_first_look(page, finder):
     assert page.locator("#parts tbody tr").count() == min(frame["master"].nunique(), 61)
 
 
+def test_by_mouse_with_decomposed_accents_and_after_a_search_that_finds_nothing(page, finder):
+    name = "Rene\u0301 d\u2019Arc"
+    text = f"Nothing stirred, said {name}."
+    review(page, finder, write("letters.jsonl", [{"id": "a", "text": text}]))
+    page.fill("#search", "walrus")
+    page.fill("#search", "ren\u00e9")
+    page.fill("#type-master", "Ren\u00e9 d'Arc")
+    page.click("#add-master")
+    page.click("#check")
+    assert (name, text.index(name)) in spans(added("qa-crf", "ships", download(page, "one.csv"))["a"])["master"]
+
+
+def test_the_page_takes_no_date_that_the_kit_would_refuse(page, dater):
+    review(page, dater, write("letters.jsonl", LETTERS))
+    for date in ("2300", "1850-13-45"):
+        page.fill("#date", date)
+        keys(page, "Enter")
+        assert f"“{date}” is not a date" in page.inner_text("#message")
+
+
 @pytest.mark.parametrize(("model", "scheme"), [("finder", "dark"), ("dater", "light")])
 def test_a_small_screen_and_axe(page, model, scheme, request):
     page.set_viewport_size({"width": 360, "height": 740})

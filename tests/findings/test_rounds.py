@@ -165,3 +165,27 @@ def test_attributes_with_the_names_of_other_columns():
 def test_a_series_of_texts(finder):
     frame = evalkit.predict(finder, pandas.Series({"a": FERN})).to_frame()
     assert (frame["id"][0], frame["ship"][0]) == ("a", "Silver Fern")
+
+
+def test_her_own_checked_date_is_no_gold(dater):
+    hers = [letter | {"year": "", "Checked date": "2024-03-01", "checked": "AB"} for letter in LETTERS]
+    edit(predict(dater, write("in.jsonl", hers), "1.csv"), 0, predicted_checked_date="1811")
+    assert years("1.csv") == {"a": 1811} == years(predict(dater, "1.csv", "2.csv"))
+    assert [(row["Checked date"], row["checked"]) for row in rows_of("2.csv")] == [("2024-03-01", "AB")] * 2
+
+
+def test_columns_without_a_name_of_their_own_are_kept(finder):
+    (row,) = rows_of(predict(finder, write("in.csv", f',text,,\n007,"{FERN}",torn,\n'), "1.csv"))
+    assert (row["Unnamed: 0"], row["Unnamed: 2"]) == ("007", "torn") and "Unnamed: 3" not in row
+    (row,) = rows_of(predict(finder, write("in.jsonl", [LETTERS[0] | {"meta": {"id": "HL 7"}}]), "2.csv"))
+    assert (row["id"], row["meta_id"]) == ("a", "HL 7")
+
+
+def test_a_wrong_call_writes_nothing(dater):
+    write("in.jsonl", LETTERS)
+    refusal("baseline", "predict", dater, "in.jsonl", "-o", "a.html", "-o", "a.csv", "--long", code=2)
+    assert not Path("a.html").exists()
+    with pytest.raises(evalkit.UsageError, match="order"):
+        evalkit.predict(dater, LETTERS).write("a.csv", order="mine")
+    twice = ("--question", "a=Who?", "--question", "a=What?")
+    assert "one --question" in refusal("baseline", "predict", "qa-zero-shot", "in.jsonl", *twice, code=2)

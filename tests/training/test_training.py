@@ -82,6 +82,13 @@ def test_the_scorer_equals_scikit_learns_macro_f1(voyages):
     assert ours.min() < 1
 
 
+def test_a_regressors_years_are_rounded():
+    frame = evalkit.load_frame("years", "train")
+    guess = DummyRegressor(strategy="constant", constant=1850.7).fit(frame["text"], frame["label"])
+    value = evalkit.sklearn_scorer("years")(guess, frame["text"], frame["label"])
+    assert value == pytest.approx(-(frame["year"] - 1851).abs().mean())
+
+
 def test_errors_are_negated_and_read_the_exact_year():
     frame = evalkit.load_frame("slices", "train")
     latest = DummyClassifier(strategy="constant", constant="1900-1949").fit(frame["text"], frame["label"])

@@ -105,7 +105,8 @@ def _flat(record: Record) -> Record:
     for name in ("meta", "metadata"):
         if isinstance(record.get(name), dict):
             outer = {key: value for key, value in record.items() if key != name}
-            record = outer | {str(key): value for key, value in record[name].items() if key not in outer}
+            inner = {f"{name}_{key}" if key in outer else str(key): value for key, value in record[name].items()}
+            record = outer | {key: value for key, value in inner.items() if key not in outer}
     return record
 
 

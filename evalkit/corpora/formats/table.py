@@ -88,9 +88,11 @@ def table_records(table: Table, header: list[str], intake: Intake) -> Iterator[P
         record = dict(zip(header, cells, strict=False))
         for column in unnamed:
             record.pop(header[column], None)
+            if cells[column].strip():
+                record[f"Unnamed: {column}"] = cells[column]  # as pandas calls it; a model's table keeps it
             if column and cells[column].strip():  # the first is pandas' index
                 place = Place(table.name, line, quoted(cells[column]))
-                intake.account.problems.add("A cell under an empty header is not read", place)
+                intake.account.problems.add("A cell under an empty header gives no gold", place)
         last = row
         yield PlacedRecord(table.name, line, record)
 
@@ -104,7 +106,10 @@ def _is_the_kits(header: list[str]) -> bool:
 
     It is still there once that file has been saved as a workbook.
     """
-    return any(key.endswith("_offsets") or key in ("predicted_year", "checked_date") for key in map(key_of, header))
+    return any(
+        key.endswith("_offsets") or key in ("predicted_year", "checked_date", "check_order")
+        for key in map(key_of, header)
+    )
 
 
 def _is_broken_off(last: Row, short: Row, width: int, ends_with_text: bool) -> bool:

@@ -29,19 +29,20 @@ class DateColumns:
         self.models_year = checks.year_column(self.headers)
         self.predicted = self._predicted()
         self.checked = checks.checked_column(self.headers)
+        self.checked_date = checks.checked_date_column(self.headers)
         chosen = collection.layout.year_column
         if chosen and key_of(chosen) in self.predicted:
             cause = f"{quoted(chosen)} holds a model's predictions, which are no gold"
             raise FileError.at(collection.name, None, f"{cause}; copy those that are right to {CHECKED}")
         self.keys = [key_of(chosen)] if chosen else self._found()
-        if not self.keys and CHECKED not in self.headers and not (self.checked and self.models_year):
+        if not self.keys and not self.checked_date and not (self.checked and self.models_year):
             fix = "name it with --year-column, or give a table with --labels"
             raise NoLabels.at(collection.name, None, f'there is no "year" column; {fix}')
 
     def overruling(self, entry: SourceDocument) -> str | None:
         """The column with a date that a person has checked: her own, or the model's year in a row marked as checked."""
-        if CHECKED in self.headers and self._cell(entry, CHECKED):
-            return CHECKED
+        if self.checked_date and self._cell(entry, self.checked_date):
+            return self.checked_date
         if self.models_year and self._cell(entry, self.models_year) and checks.is_part_checked(*self.checks_of(entry)):
             return self.models_year
         return None
@@ -73,7 +74,9 @@ class DateColumns:
         return "earliest and latest" if self._is_pair(key) else self.headers.get(key, key)
 
     def label_headers(self) -> set[str]:
-        keys = {*self.keys, *self.predicted, CHECKED, self.checked, *(["latest"] if RANGE in self.keys else [])}
+        keys = {*self.keys, *self.predicted, self.checked_date, self.checked}
+        if RANGE in self.keys:
+            keys.add("latest")
         return {header for key, header in self.headers.items() if key in keys}
 
     def _cell(self, entry: SourceDocument, key: str) -> str:

@@ -1,6 +1,6 @@
 // Dates. An answer is the date that she gives: a year, a range or a day.
 function yearsOf(date) {
-  const [, first, last] = date.match(/^(-?\d{1,4})(?:-(\d{3,4})|-\d\d-\d\d)?$/) ?? [];
+  const [, first, last] = date.match(/^(-?\d{1,4})(?:-(\d{3,4})|-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]))?$/) ?? [];
   const years = [Number(first), Number(last ?? first)];
   return years[0] <= years[1] ? years : null;
 }
@@ -9,7 +9,7 @@ function setDate(doc, typed) {
   const date = typed.replace(/\s/g, "").replace(/[–—]/, "-");
   const years = yearsOf(date);
   const { first, last } = doc.finding;
-  if (date && (!years || years[0] < first - 500 || years[1] > last + 500)) {
+  if (date && (!years || years[0] < first - 500 || years[1] > Math.min(last + 500, new Date().getFullYear()))) {
     return say(`“${typed}” is not a date near these years. Give a year (${first}), a range (${first}-${last}) or a day (${first}-05-17).`);
   }
   change(doc, { date }, Boolean(date));

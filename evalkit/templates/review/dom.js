@@ -3,6 +3,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const textOf = (doc) => doc.cells[data.textAt];
 const folded = (words) => words.trim().split(/\s+/).join(" ");
+const comparable = (words) => words.normalize().toLowerCase();
 const spaced = (name) => name.replaceAll("_", " ");
 const percent = (share) => `${Math.round(100 * share)}%`;
 const say = (message) => { byId("message").textContent = message; };
@@ -20,10 +21,17 @@ function el(tag, attributes, ...children) {
 
 const onEnter = (action) => (event) => { if (event.key === "Enter") action(event.target.value); };
 
+// A letter with its accents composed or not, and any apostrophe for another: she cannot see which the text has.
+function patternOf(letter) {
+  if ("'‘’".includes(letter)) return "['‘’]";
+  const forms = new Set([letter, letter.normalize("NFD")]);
+  return `(?:${[...forms].map((form) => form.replace(/[.*+?^$(){}|[\]\\]/g, "\\$&")).join("|")})`;
+}
+
 // Every place where these words stand in the text, in any case and with any spacing.
 function placesOf(words, text, gap = "\\s+") {
-  const pattern = folded(words).split(" ").map((word) => word.replace(/[.*+?^$(){}|[\]\\]/g, "\\$&")).join(gap);
-  const isLetter = (at) => /[\p{L}\p{N}]/u.test(text[at] ?? "");
+  const pattern = folded(words).normalize().split(" ").map((word) => Array.from(word, patternOf).join("")).join(gap) + "(?!\\p{M})";
+  const isLetter = (at) => /[\p{L}\p{M}\p{N}]/u.test(text[at] ?? "");
   return Array.from(text.matchAll(new RegExp(pattern, "giu")), (match) => {
     const end = match.index + match[0].length;
     return { start: match.index, end, isWhole: !isLetter(match.index - 1) && !isLetter(end) };

@@ -5,13 +5,13 @@ let at = 0;
 
 function filter() {
   const [state, attribute, below, sort, search] = ["state", "attribute", "below", "sort", "search"].map((id) => byId(id).value);
-  const words = search.toLowerCase();
+  const words = comparable(search);
   const valueOf = (doc) => kind.values(doc, answerOf(doc), attribute || kind.attributes[0])[0];
   const chosen = (state === "sample" ? sampled() : docs).filter((doc) =>
     (["", "sample", stateOf(doc)].includes(state) || (state === "unchecked" && !isChecked(doc)))
     && (!attribute || valueOf(doc) !== undefined)
     && (below === "" || kind.confidence(doc, attribute) < below)
-    && (!words || doc.cells.slice(0, data.hers).some((cell) => cell.toLowerCase().includes(words))));
+    && (!words || doc.cells.slice(0, data.hers).some((cell) => comparable(cell).includes(words))));
   const keyOf = {
     order: (doc) => doc.order,
     confidence: (doc) => kind.confidence(doc, attribute),
@@ -45,7 +45,7 @@ const uncheck = (doc) => change(doc, answerOf(doc), false);
 
 function drawDocument(doc) {
   if (!doc) return byId("document").replaceChildren(el("p", {}, "No document fits these filters."));
-  const scrolled = byId("document").dataset.position === String(doc.position) ? byId("text").scrollTop : 0;
+  const scrolled = byId("document").dataset.position === String(doc.position) ? byId("text")?.scrollTop ?? 0 : 0;
   const hers = data.header.slice(0, data.hers).flatMap((title, n) =>
     (n === data.textAt || doc.cells[n] === "" ? [] : [el("dt", {}, title), el("dd", {}, doc.cells[n])]));
   byId("document").dataset.position = doc.position;

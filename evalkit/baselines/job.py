@@ -1,19 +1,22 @@
 """Planning a training: the documents that a method is handed, and what that means for the honesty of its run."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import msgspec
 
 from evalkit.baselines.method import AnyJob, Job, checked_settings, method_of
 from evalkit.baselines.recipes import Recipe
 from evalkit.corpora.duplicates import clusters
+from evalkit.corpora.layout import Layout, LayoutOptions
 from evalkit.corpora.splits import few_shot
 from evalkit.corpora.store import load_split
-from evalkit.corpora.user_files import DocumentsLike, Layout, read_collection
+from evalkit.corpora.user_files import DocumentsLike, read_collection
 from evalkit.errors import DataError, FileError, UsageError, some
+from evalkit.files.source import PathLike
 from evalkit.kinds.registry import kind_of
 from evalkit.notices import notify
 from evalkit.tasks.definition import Task
@@ -31,7 +34,8 @@ class Training(TypedDict, total=False):
     train_task: str | Task | None  # another task than the one predicted
     train_split: str
     train_size: int | None  # in documents
-    also: DocumentsLike | None  # the user's own labelled documents, to add to the training set
+    also: DocumentsLike | Sequence[PathLike] | None  # the user's own labelled documents, to add to the training set
+    also_layout: LayoutOptions  # how to read them
     unlabelled: Sequence[Document] | None
     settings: SettingsTable
     seed: int
@@ -90,7 +94,13 @@ def with_documents(job: AnyJob, target: Task, how: Training, split: str | None) 
     if "dev" in source.definition.splits and "dev" not in (split, train_split) and size is None:
         dev = labelled_in(source, "dev")
     if (also := how.get("also")) is not None:
-        added = _added(also, source, _held_out(target, split))
+        layout = Layout(**how.get("also_layout", {}))
+        held_out = _held_out(target, split)
+        added = []
+        for number, one in enumerate(_sources(also), 1):
+            prefix = "also-" if number == 1 else f"also{number}-"  # two files may have the same ids
+            for document in _added(one, layout, source, held_out):
+                added.append(msgspec.structs.replace(document, id=prefix + document.id, metadata=ADDED))
         train, dev = train + added, _without_repeats(dev, added)
     return replace(job, train=train, unlabelled=without_gold(unlabelled), dev=dev)
 
@@ -132,9 +142,15 @@ def _held_out(task: Task, split: str | None) -> list[Document]:
     return documents
 
 
-def _added(also: DocumentsLike, task: Task, held_out: Sequence[Document]) -> list[Document]:
+def _sources(also: DocumentsLike | Sequence[PathLike]) -> Sequence[DocumentsLike]:
+    if isinstance(also, list | tuple) and also and all(isinstance(one, str | os.PathLike) for one in also):
+        return cast(Sequence[PathLike], also)
+    return [cast(DocumentsLike, also)]
+
+
+def _added(also: DocumentsLike, layout: Layout, task: Task, held_out: Sequence[Document]) -> list[Document]:
     """A user's labelled documents, without those that would give a test away."""
-    collection = read_collection(also, Layout(), find_labels=True)
+    collection = read_collection(also, layout, find_labels=True)
     labelled = [document for document in kind_of(task).authoring().label_for(task, collection) if document.has_gold]
     collection.report()
     kept = _without_repeats(labelled, held_out)
@@ -144,7 +160,7 @@ def _added(also: DocumentsLike, task: Task, held_out: Sequence[Document]) -> lis
         notify(f"{collection.name}: {len(repeats):,} documents repeat a test text, and are left out ({some(repeats)}).")
     if not kept:
         raise FileError.at(collection.name, None, "it has no checked or labelled document that can be added")
-    return [msgspec.structs.replace(document, id=f"also-{document.id}", metadata=ADDED) for document in kept]
+    return kept
 
 
 def _without_repeats(documents: Sequence[Document], others: Sequence[Document]) -> list[Document]:

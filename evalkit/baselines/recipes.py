@@ -51,6 +51,8 @@ def get_recipe(recipe: PathLike | Recipe) -> Recipe:
     """A recipe file, or a recipe by its name."""
     if isinstance(recipe, Recipe):
         return recipe
+    if not isinstance(recipe, str | os.PathLike):
+        raise UsageError(f"{type(recipe).__name__} is no recipe; for an estimator, use `folds` and `sklearn_scorer`.")
     name = os.fspath(recipe)
     found = read_stored(Path(name), Recipe) if name.endswith(".toml") else _named(name)
     if found.extends is None:

@@ -1,7 +1,7 @@
 """evalkit baseline ..."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -75,9 +75,12 @@ def list_(format: str) -> None:
     type=click.Path(),
     help="Texts for --set semi=...  [default: what --train-size leaves out]",
 )
-@click.option("--also", type=click.Path(), help="Your own labelled documents, to add to the training set.")
+@click.option(
+    "--also", multiple=True, type=click.Path(), help="Your own labelled documents, to add to train; repeat it."
+)
 @click.option("--offsets-only", is_flag=True, help="Write spans as offsets, so that the run holds no corpus text.")
 @_training
+@options.layout
 def run(
     recipe: str | None,
     tasks: tuple[str, ...],
@@ -87,13 +90,15 @@ def run(
     unlabelled_file: str | None,
     offsets_only: bool,
     tasks_dir: tuple[str, ...],
-    **training: "Unpack[Training]",
+    also: tuple[str, ...],
+    **given: object,
 ) -> None:
     """Make a run with a recipe, or a recipe file. Without one, run the quick recipes.
 
     Example: evalkit baseline run tfidf-lr --task dadoeval-1a -o run.jsonl
     """
     from evalkit.baselines.run import is_main_process, run_baseline, run_quick
+    from evalkit.corpora.layout import LayoutOptions
     from evalkit.corpora.user_files import read_documents
     from evalkit.files.outputs import check_output
     from evalkit.submissions.write import encode_submission, write_submission
@@ -101,9 +106,11 @@ def run(
     if not recipe and output and (output == "-" or Path(output).suffix):
         raise click.UsageError("Name a recipe to write one file, or give -o a folder for the quick recipes' runs.")
     file = output if recipe and output and not Path(output).is_dir() else None
-    check_output(file, [unlabelled_file, recipe])
+    check_output(file, [unlabelled_file, recipe, *also])
+    layout = cast(LayoutOptions, {name: given.pop(name) for name in LayoutOptions.__annotations__})
+    training = cast("Training", given | {"also": also or None, "also_layout": layout})
     if unlabelled_file:
-        training["unlabelled"] = read_documents(unlabelled_file)
+        training["unlabelled"] = read_documents(unlabelled_file, **layout)
     if recipe:
         runs = iter([run_baseline(recipe, tasks, split=split, save=save, tasks_dir=tasks_dir, **training)])
     else:

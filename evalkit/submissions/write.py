@@ -4,11 +4,12 @@ from pathlib import Path
 
 import msgspec
 
+from evalkit.errors import FileError
 from evalkit.files.outputs import check_output, write_output
 from evalkit.files.source import PathLike
 from evalkit.files.stored import format_of, json_bytes
 from evalkit.files.write import is_stream
-from evalkit.submissions.read import record_path, run_digest
+from evalkit.submissions.read import RunLike, read_submission, record_path, run_digest
 from evalkit.tasks.submission import ABSENT, Prediction, RunRecord, Submission
 
 
@@ -16,8 +17,11 @@ def encode_submission(submission: Submission, *, offsets_only: bool = False) -> 
     return msgspec.json.Encoder().encode_lines(_line(prediction, offsets_only) for prediction in submission.predictions)
 
 
-def write_submission(submission: Submission, path: PathLike, *, offsets_only: bool = False) -> None:
+def write_submission(submission: RunLike, path: PathLike, *, offsets_only: bool = False) -> None:
     """With `offsets_only`, the file holds no corpus text and no probabilities. A name in `.gz` is compressed."""
+    submission = read_submission(submission)
+    if submission.faults:
+        raise FileError(submission.faults)
     data = encode_submission(submission, offsets_only=offsets_only)
     if Path(path).suffix == ".gz":
         import gzip

@@ -70,3 +70,16 @@ def test_a_run_that_read_the_test_inputs_is_transductive(tiny):
             "qa-finetune", "ships", model=tiny.qa, train_size=2, settings=settings, unlabelled=texts
         )
         assert run.info["ships"].transductive == is_transductive
+
+
+def test_also_takes_several_files_and_the_options_for_reading_them():
+    for name, row in zip("ab", OWN, strict=True):
+        write(f"{name}.csv", f'year,letter\n{row["year"]},"é {row["text"]}"\n'.encode("cp1252"))
+    reading = ("--also", "a.csv", "--also", "b.csv", "--text-column", "letter", "--encoding", "cp1252")
+    cli("baseline", "run", "median-year", "--task", "years", *reading, "-o", "run.jsonl")
+    assert evalkit.score("run.jsonl")[0].info.added_documents == 2
+
+
+def test_a_mapping_can_be_written_as_a_run():
+    evalkit.write_submission({document.id: 1850 for document in evalkit.load_split("years")}, "run.jsonl")
+    assert evalkit.validate("run.jsonl", "years").is_valid

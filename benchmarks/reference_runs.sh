@@ -19,34 +19,48 @@ classic() {
   for recipe in majority tfidf-lr svm-ngrams; do
     run "" $recipe --task dadoeval-1a --task dadoeval-1b
   done
-  run "" majority
-  run "" tfidf-lr
-  run "" empty --task adverts-en
-  run "" empty --task wills-nl
-  run "" empty --task directories-fr --task directories-fr-ocr
+  for recipe in majority median-year tfidf-lr; do
+    run "" $recipe --task sotu-decade --task sotu-year
+  done
+  run "" empty --task adverts-en@1
+  run "" empty --task wills-nl@1
+  run "" empty --task directories-fr@1 --task directories-fr-ocr@1
 }
 ordinal() {
-  for recipe in ordinal-dater ordinal-dater-adapted; do
-    run "" $recipe --task=dadoeval-{1,2,3}{a,b} --train-split train-periods
+  run "" ordinal-dater --task=dadoeval-{1,2,3}{a,b} --train-split train-periods
+  run "" ordinal-dater --task sotu-decade --task sotu-year
+}
+schnitzler() {
+  for recipe in majority median-year tfidf-lr svm-ngrams ordinal-dater; do
+    run "" $recipe --task=schnitzler-{1,2,3}{a,b}
   done
-  run "" ordinal-dater
+}
+crf() {
+  run "" qa-crf --task adverts-en@1
+  run "" qa-crf --task directories-fr@1 --task directories-fr-ocr@1
+  run "" qa-crf --task wills-nl@1
+}
+frozen() {
+  run "all adverts" qa-one-pass-frozen --task adverts-en@1
+  run "25 adverts" qa-one-pass-frozen --task adverts-en@1 --train-size 25
+  run "mBERT, 4 layers" qa-one-pass-frozen --task wills-nl@1 --set layers=4
 }
 sbert() { run "" sbert-entities --task dadoeval-1a --task dadoeval-1b; }
-zero_shot() { run roberta-base-squad2 qa-zero-shot --task adverts-en; }
-prompted() { run flan-t5-small flan-t5 --task adverts-en --model google/flan-t5-small; }
-one_pass() { run "all adverts" qa-one-pass --task adverts-en; }
-few_shot() { run "25 adverts" qa-one-pass --task adverts-en --train-size 25; }
+zero_shot() { run roberta-base-squad2 qa-zero-shot --set int8=false --task adverts-en@1; }
+prompted() { run flan-t5-small flan-t5 --task adverts-en@1 --model google/flan-t5-small; }
+one_pass() { run "all adverts" qa-one-pass --set lean_on_dev=false --task adverts-en@1; }
+few_shot() { run "25 adverts" qa-one-pass --set lean_on_dev=false --task adverts-en@1 --train-size 25; }
 same_encoder() {
-  run "100 adverts" qa-one-pass-small --task adverts-en --train-size 100
-  run "MiniLM, 100 adverts" qa-finetune --task adverts-en --train-size 100 --model $minilm
+  run "100 adverts" qa-one-pass-small --set lean_on_dev=false --task adverts-en@1 --train-size 100
+  run "MiniLM, 100 adverts" qa-finetune --task adverts-en@1 --train-size 100 --model $minilm
 }
-oneie() { run "100 adverts" oneie-style --task adverts-en --train-size 100; }
+oneie() { run "100 adverts" oneie-style --task adverts-en@1 --train-size 100; }
 directories() {
-  run MiniLM qa-one-pass --task directories-fr --task directories-fr-ocr --model $multilingual \
+  run MiniLM qa-one-pass --set lean_on_dev=false --task directories-fr@1 --task directories-fr-ocr@1 --model $multilingual \
     --set learning_rate=2e-4 --set batch=16
 }
-wills() { run MiniLM qa-one-pass --task wills-nl --model $multilingual --set learning_rate=2e-4; }
+wills() { run MiniLM qa-one-pass --set lean_on_dev=false --task wills-nl@1 --model $multilingual --set learning_rate=2e-4; }
 
-for group in ${*:-classic ordinal sbert zero_shot prompted one_pass few_shot same_encoder oneie directories wills}; do
+for group in ${*:-classic ordinal schnitzler crf frozen sbert zero_shot prompted one_pass few_shot same_encoder oneie directories wills}; do
   $group
 done

@@ -32,7 +32,8 @@ def scripts(tmp_path_factory):
 
 
 def test_the_demo_from_a_wheel(scripts, fresh_home):
-    assert "sotu-year" in run(scripts / "evalkit", "demo") and Path("evalkit-demo/site/index.html").is_file()
+    output = run(scripts / "evalkit", "demo")
+    assert "sotu-year" in output and "logbook-en" in output and Path("evalkit-demo/site/index.html").is_file()
 
 
 @pytest.mark.data

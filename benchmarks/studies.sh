@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The papers' studies, at sizes that two CPU cores can run: studies.sh [STUDY]... It writes to the current folder.
 set -euo pipefail
+size=${SIZE:-661} # of the French study's training set: half of train, and as many as the test set has. All is 1322.
 
 corpora() {
   evalkit data stats dadoeval-1a dadoeval-1b --split test --per-class 20 --plot genres.svg
@@ -25,7 +26,7 @@ left_out() {
 
 # Unless TRANSLATOR names a model, t5-small stands in for opus-mt, and runs in CTranslate2 (pip install ctranslate2).
 translate() {
-  local command=(evalkit data translate --task adverts-en@1 --to fr --split train --split test)
+  local command=(evalkit data translate --task adverts-en@1 --to fr --split train --split test --size "$size")
   if [[ -n ${TRANSLATOR:-} ]]; then
     "${command[@]}" --model "$TRANSLATOR" -o tasks/adverts-fr
   else
@@ -42,7 +43,7 @@ french() {
     --set layers=12 --set epochs=4 --set lean_on_dev=false)
   "${run[@]}" empty -o empty.jsonl
   "${run[@]}" "${frozen[@]}" -o translate-train.jsonl
-  "${run[@]}" "${frozen[@]}" --train-task adverts-en@1 -o cross-lingual.jsonl
+  "${run[@]}" "${frozen[@]}" --train-task adverts-en@1 --train-size "$size" -o cross-lingual.jsonl
   evalkit score empty.jsonl translate-train.jsonl cross-lingual.jsonl --tasks-dir tasks --format markdown
 }
 
@@ -52,9 +53,9 @@ french_finetune() {
   local run=(evalkit baseline run --task adverts-fr --tasks-dir tasks)
   "${run[@]}" qa-zero-shot -o paper-zero-shot.jsonl
   "${run[@]}" qa-finetune -o paper-translate-train.jsonl
-  "${run[@]}" qa-finetune --train-task adverts-en@1 -o paper-cross-lingual.jsonl
-  "${run[@]}" qa-finetune --train-task adverts-en@1 --set semi=joint -o paper-cross-lingual-masked.jsonl
-  evalkit score paper-{zero-shot,translate-train,cross-lingual,cross-lingual-masked}.jsonl --tasks-dir tasks --format markdown
+  "${run[@]}" qa-finetune --train-task adverts-en@1 --train-size "$size" -o paper-cross-lingual.jsonl
+  "${run[@]}" qa-finetune --train-task adverts-en@1 --train-size "$size" --set semi=joint -o paper-cross-lingual-masked.jsonl
+  evalkit score paper-*.jsonl --tasks-dir tasks --format markdown
 }
 
 for study in ${*:-corpora questions left_out french}; do

@@ -1,5 +1,6 @@
 """A participant's own scikit-learn estimator, run as a baseline is."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -30,7 +31,7 @@ class Fitted(Model):
 
     def predict(self, task: Task, documents: Sequence[Document]) -> list[Prediction]:
         name = estimator_name(self.estimator)
-        labels = [plain_value(label) for label in self.estimator.predict([document.text for document in documents])]
+        labels = [as_label(label) for label in self.estimator.predict([document.text for document in documents])]
         if len(labels) != len(documents):
             raise ModelError(f"{name} gives {len(labels):,} labels for {len(documents):,} texts.")
         predictions = [Prediction(d.id, label, task.name) for d, label in zip(documents, labels, strict=True)]
@@ -41,6 +42,12 @@ class Fitted(Model):
             except Refused as refusal:
                 raise ModelError(f"{name} gives an unknown label for {quoted(prediction.id)}: {refusal}.") from None
         return predictions
+
+
+def as_label(guess: object) -> object:
+    """A regressor's 1836.2 is the year 1836."""
+    value = plain_value(guess)
+    return round(value) if isinstance(value, float) and math.isfinite(value) else value
 
 
 def fit(estimator: Estimator, job: AnyJob) -> Fitted:

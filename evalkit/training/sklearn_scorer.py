@@ -1,6 +1,5 @@
 """A task's metric as scikit-learn's `scoring=`."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Protocol
 import msgspec
 import numpy as np
 
+from evalkit.baselines.estimator import as_label
 from evalkit.baselines.job import labelled_in
 from evalkit.errors import FileError, ModelError
 from evalkit.kinds.registry import check_ranks, kind_metrics, kind_of
@@ -33,7 +33,7 @@ class TaskScorer:
     def __call__(self, estimator: Predictor, inputs: object, labels: Sequence[object]) -> float:
         kind = kind_of(self.task)
         documents = self._gold(inputs, list(labels))
-        guesses = map(_whole, estimator.predict(inputs))
+        guesses = map(as_label, estimator.predict(inputs))
         predictions = [Prediction(str(n), one, line=n + 1) for n, one in enumerate(guesses)]
         try:
             matched = match_documents(predictions, self.task, documents, "a fold")
@@ -59,12 +59,6 @@ class TaskScorer:
     def _by_text(self) -> dict[str, Document]:
         splits = [split for split in ("train", "dev") if split in self.task.definition.splits]
         return {document.text: document for split in splits for document in labelled_in(self.task, split)}
-
-
-def _whole(guess: object) -> object:
-    """A regressor's 1836.2 is the year 1836."""
-    value = plain_value(guess)
-    return round(value) if isinstance(value, float) and math.isfinite(value) else value
 
 
 def sklearn_scorer(task: str | Task, metric: str | None = None, *, tasks_dir: TasksDir = None) -> TaskScorer:

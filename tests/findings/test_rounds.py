@@ -9,6 +9,8 @@ from openpyxl import Workbook
 from support import HARBOUR, cli, refusal, write
 
 import evalkit
+from evalkit.baselines.job import plan
+from evalkit.baselines.recipes import get_recipe
 from evalkit.corpora.user_files import Layout, read_collection
 from evalkit.findings.header import Header
 from evalkit.kinds.dating.labels import dated_documents
@@ -189,3 +191,12 @@ def test_a_wrong_call_writes_nothing(dater):
         evalkit.predict(dater, LETTERS).write("a.csv", order="mine")
     twice = ("--question", "a=Who?", "--question", "a=What?")
     assert "one --question" in refusal("baseline", "predict", "qa-zero-shot", "in.jsonl", *twice, code=2)
+
+
+def test_an_added_document_is_never_held_out_as_well():
+    repeated = evalkit.load_split("years", "dev")[0]
+    also = [{"text": repeated.text, "year": repeated.year}, {"text": "Wrote to the chandler.", "year": 1811}]
+    for split, is_trained_on in [("test", True), ("dev", False)]:
+        job = plan(get_recipe("majority"), evalkit.get_task("years"), {"also": also}, split=split)
+        assert (repeated.text in [document.text for document in job.train]) == is_trained_on
+        assert repeated.text not in [document.text for document in job.dev]

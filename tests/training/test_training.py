@@ -17,10 +17,16 @@ from sklearn.pipeline import make_pipeline
 from support import HARBOUR, ROOT, gold_run
 
 import evalkit
+from evalkit.training import frames
 
 
 def pipeline():
     return make_pipeline(TfidfVectorizer(), LogisticRegression(C=3))
+
+
+class Guessing(DummyClassifier):
+    def predict(self, texts):
+        return ["soon"] * len(texts)
 
 
 @pytest.fixture
@@ -87,6 +93,21 @@ def test_a_regressors_years_are_rounded():
     guess = DummyRegressor(strategy="constant", constant=1850.7).fit(frame["text"], frame["label"])
     value = evalkit.sklearn_scorer("years")(guess, frame["text"], frame["label"])
     assert value == pytest.approx(-(frame["year"] - 1851).abs().mean())
+    assert {prediction.value for prediction in evalkit.run_baseline(guess, "years").predictions} == {1851}
+
+
+def test_a_frame_keeps_its_own_columns_beside_metadata_of_their_names():
+    with HARBOUR.open(encoding="utf-8") as file:
+        task = evalkit.new_task("titled", "qa", [row | {"title": "Harbour log"} for row in csv.DictReader(file)])
+    frame = evalkit.load_frame(task)
+    assert set(frame["source_title"]) == {"Harbour log"} and "Harbour log" not in set(frame["title"])
+
+
+def test_a_document_without_gold_gets_no_row(monkeypatch):
+    dated = evalkit.load_split("slices", "train")
+    monkeypatch.setattr(frames, "load_split", lambda *_: [evalkit.Document("undated", "No date."), *dated])
+    assert list(evalkit.load_frame("slices")["id"]) == [document.id for document in dated]
+    assert sum(len(held) for _, held in evalkit.folds("slices")) == len(dated)
 
 
 def test_errors_are_negated_and_read_the_exact_year():
@@ -109,7 +130,7 @@ def test_an_estimator_runs_as_a_baseline():
 @pytest.mark.parametrize(
     ("estimator", "task", "cause"),
     [
-        (DummyRegressor(strategy="constant", constant=1850.5), "years", "1850.5 is not a year"),
+        (Guessing(), "years", '"soon" is not a year'),
         (LogisticRegression(), "slices", "needs a vectoriser"),
         (pipeline(), "ships", "have none"),
         (LogisticRegression, "slices", "neither a recipe nor an estimator"),

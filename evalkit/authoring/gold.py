@@ -38,7 +38,8 @@ def metadata_headers(collection: Collection, documents: Sequence[Document]) -> l
     if any(document.label is not None for document in documents):
         taken.add("label")
     others = [header for header in collection.headers if header not in collection.label_columns]
-    return [header for header in others if key_of(header) and key_of(header) not in taken]
+    named = [header for header in others if key_of(header) and not header.startswith("Unnamed: ")]
+    return [header for header in named if key_of(header) not in taken]
 
 
 def with_metadata(documents: Iterable[Document], collection: Collection, headers: Sequence[str]) -> list[Document]:

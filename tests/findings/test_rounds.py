@@ -183,6 +183,11 @@ def test_columns_without_a_name_of_their_own_are_kept(finder):
     assert (row["id"], row["meta_id"]) == ("a", "HL 7")
 
 
+def test_pandas_index_is_no_metadata():
+    pandas.read_csv(HARBOUR).to_csv("indexed.csv")
+    assert "Unnamed: 0" not in evalkit.load_frame(evalkit.new_task("indexed", "dating", "indexed.csv"))
+
+
 def test_a_wrong_call_writes_nothing(dater):
     write("in.jsonl", LETTERS)
     refusal("baseline", "predict", dater, "in.jsonl", "-o", "a.html", "-o", "a.csv", "--long", code=2)

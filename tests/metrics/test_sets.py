@@ -7,7 +7,7 @@ import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, cli_json, write
+from support import cli, cli_json, gold_run, write
 
 import evalkit
 from evalkit.kinds.qa.answers import Answers
@@ -58,6 +58,12 @@ def test_lists_give_one_score_in_every_form(deeds):
     offsets = [{"id": r["id"], "start": [10, 20], "end": [18, 28]} if r["prediction"] else r for r in run]
     forms = [run, pandas.DataFrame(run), "run.csv", write("offsets.jsonl", offsets)]
     assert {round(evalkit.score(form, deeds)[0].metrics["set_f1"], 2) for form in forms} == {66.67}
+
+
+def test_a_list_in_a_table_is_a_list_where_no_attribute_has_many():
+    run = [line | {"prediction": [line["prediction"], "other words"]} for line in gold_run("ships")]
+    pandas.DataFrame(run).to_csv("run.csv", index=False)
+    assert evalkit.score("run.csv")[0].metrics == evalkit.score(run)[0].metrics
 
 
 def test_a_baseline_gives_lists_and_wins_on_sets(deeds):

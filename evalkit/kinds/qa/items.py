@@ -35,10 +35,11 @@ class QaItems(Items[tuple[str, ...], Predicted, QaOutcomes]):
     can_abstain = True
 
     def parse(self, prediction: Prediction, position: int) -> Predicted:
+        """Against a gold file, text is text to the letter, as it is to the official script."""
         value = prediction.value
-        if type(value) is str and prediction.start is None and not (self.many and value.startswith("[")):
+        if type(value) is str and prediction.start is None and not (value.startswith("[") and self.task):
             return value
-        return predicted_answer(prediction, self.documents[position].text, lists_in_cells=bool(self.many))
+        return predicted_answer(prediction, self.documents[position].text, lists_in_cells=self.task is not None)
 
     def notices(self, values: Sequence[Predicted | None]) -> list[str]:
         short = Counter(value for value in values if value and len(value) < 20)

@@ -136,6 +136,12 @@ def test_a_setting_of_another_method_is_refused(recipe, setting):
     assert setting.partition("=")[0] in refusal("baseline", "run", recipe, "--task", "years", "--set", setting, code=2)
 
 
+@pytest.mark.parametrize(("date", "cause"), [("1700", "of 1700, which is in no label"), ("1840-1860", "too roughly")])
+def test_a_date_that_has_no_label(date, cause):
+    write("mine.csv", f"id,text,date\nm1,A quiet day in the office.,{date}\n")
+    assert cause in refusal("baseline", "run", "tfidf-lr", "--task", "periods", "--also", "mine.csv", code=2)
+
+
 def test_a_wrong_setting():
     assert 'Did you mean "penalty"' in refusal("baseline", "run", "ordinal-dater", "--set", "penalti=1", code=2)
     assert "qa task" in refusal("baseline", "run", "tfidf-lr", "--task", "ships", code=2)

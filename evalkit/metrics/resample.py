@@ -24,6 +24,7 @@ SMALLEST_SECTION = 10  # blocks
 MOST_AXES = 200  # of a rotation; past this, Student's t is as good as normal
 CELLS = 1 << 17  # numbers worked on at once, which bounds memory and stays in the processor's cache
 WIDEST_STRETCH = 2.0  # in log odds
+WIDEST_STRETCH_OF_FEW = 4.0  # a few groups may all be easy ones; only where a bound stops the far end
 CLOSE_TO_BOUND = 0.25  # about the share of the way to the nearer bound that an interval reaches
 
 Value = Callable[[Array], Array]
@@ -84,11 +85,13 @@ class Blocks:
                 reach = max(reach, (below + above) * (1 - 0.025 ** (1 / len(self.of_item))))
             return reach, reach
         stretch = reach * (1 / below + 1 / above)
-        odds = math.exp(min(stretch, WIDEST_STRETCH))
+        is_few = self.count < FEW_GROUPS
+        widest = WIDEST_STRETCH_OF_FEW if is_few and math.isfinite(below + above) else WIDEST_STRETCH
+        odds = math.exp(min(stretch, widest))
         down = (odds - 1) / (1 / above + odds / below)
         up = (odds - 1) / (1 / below + odds / above)
         is_close = reach * abs(1 / below - 1 / above) > CLOSE_TO_BOUND
-        if is_close and self.count >= FEW_GROUPS and stretch <= WIDEST_STRETCH:
+        if is_close and not is_few and stretch <= widest:
             return down, up
         return max(down, reach), max(up, reach)  # too little speaks for drawing the nearer end in
 

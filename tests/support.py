@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -94,3 +95,31 @@ def tree(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
     }
+
+
+def is_change(event, details):
+    return event in ("os.rename", "os.remove") or (event == "open" and "w" in str(details[1]))
+
+
+def is_any_call(event, details):
+    return event in ("open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod")
+
+
+def survives(step, work, is_step=is_change):
+    """Do the work in a child that dies, with no clean-up, before its `step`-th step on the file system."""
+    if child := os.fork():
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert code in (0, 9)
+        return code == 0
+    steps = count()
+
+    def die(event, details):
+        if is_step(event, details) and next(steps) == step:
+            os._exit(9)
+
+    try:
+        sys.addaudithook(die)
+        work()
+        os._exit(0)
+    finally:
+        os._exit(1)

@@ -15,9 +15,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast, runtime_ch
 import msgspec
 
 from evalkit.errors import ModelError, UsageError, unknown
-from evalkit.kinds.qa.extraction import Extraction as Extraction
-from evalkit.kinds.qa.extraction import Found as Found
-from evalkit.kinds.qa.extraction import as_prediction
+from evalkit.kinds.qa.extraction import Extraction, as_prediction
 from evalkit.plugins import broken, load_plugin, plugin_names
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document

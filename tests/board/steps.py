@@ -2,9 +2,6 @@
 
 import csv
 import json
-import os
-import sys
-from itertools import count
 from pathlib import Path
 
 from support import HARBOUR, cli, spoilt_run, write
@@ -87,24 +84,3 @@ def own_task(monkeypatch, documents=None, kind="dating", **options):
     monkeypatch.setenv("EVALKIT_TASKS", str(Path("private").resolve()))
     Path("private").mkdir(exist_ok=True)
     return evalkit.new_task("private/log", kind, documents or log_rows(), **options)
-
-
-def survives(step, work):
-    """Do the work in a child that dies, with no clean-up, before its `step`-th change to the file system."""
-    if child := os.fork():
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert code in (0, 9)
-        return code == 0
-    changes = count()
-
-    def die(event, details):
-        is_change = event in ("os.rename", "os.remove") or (event == "open" and "w" in str(details[1]))
-        if is_change and next(changes) == step:
-            os._exit(9)
-
-    try:
-        sys.addaudithook(die)
-        work()
-        os._exit(0)
-    finally:
-        os._exit(1)

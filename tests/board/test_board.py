@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from board.steps import add, built, init, rows, survives
-from support import ROOT, cli, gold_run, refusal, spoilt_run, start, tree, write
+from board.steps import add, built, init, rows
+from support import ROOT, cli, gold_run, refusal, spoilt_run, start, survives, tree, write
 
 import evalkit
 from evalkit.board.times import parse_time

@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from board.steps import add, built, init, log_rows, own_task, rows, send, standings, statuses, survives
-from support import cli, gold_run, refusal, spoilt_run, tree, write
+from board.steps import add, built, init, log_rows, own_task, rows, send, standings, statuses
+from support import cli, gold_run, refusal, spoilt_run, survives, tree, write
 
 import evalkit
 from evalkit.board.board import open_board

@@ -7,9 +7,8 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from board.steps import survives
 from campaign.tables import PLACE, add, invented, lines, new, nonsense, places, refused, release, split, table, task
-from support import CAMPAIGN, HARBOUR, ROOT, cli, cli_json, gold_run, tree, write
+from support import CAMPAIGN, HARBOUR, ROOT, cli, cli_json, gold_run, survives, tree, write
 
 import evalkit
 from evalkit.authoring.add import add_task

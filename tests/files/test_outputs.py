@@ -1,16 +1,14 @@
 """No input, part of a task or board, or user's file is written over; and a kill leaves the old state or the new."""
 
 import json
-import os
 import shutil
-import sys
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
 import msgspec
 import pytest
-from support import tree, write
+from support import is_any_call, survives, tree, write
 
 from evalkit.errors import FileError, UsageError
 from evalkit.files.outputs import MANIFEST, check_folder, check_output, output_folder, write_output, written_files
@@ -131,26 +129,6 @@ def test_a_list_in_a_folder_reaches_nothing_outside_it(listing):
     assert Path("mine").exists()
 
 
-def survives(step, work):
-    """Do the work in a child that dies, with no clean-up, before its `step`-th call on the file system."""
-    if child := os.fork():
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert code in (0, 9)
-        return code == 0
-    calls = count()
-
-    def die(event, _):
-        if event in ("open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod") and next(calls) == step:
-            os._exit(9)
-
-    try:
-        sys.addaudithook(die)
-        work()
-        os._exit(0)
-    finally:
-        os._exit(1)
-
-
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("old", [{}, {"a": "1", "gone/b": "1", "z": "1"}])
 def test_a_kill_at_every_step_leaves_the_old_state_or_the_new(old):
@@ -162,7 +140,7 @@ def test_a_kill_at_every_step_leaves_the_old_state_or_the_new(old):
         if old:
             fill("out/site", old)
             write("out/site/mine", "mine")
-        if survives(step, lambda: fill("out/site", new)):
+        if survives(step, lambda: fill("out/site", new), is_any_call):
             break
         recover("out/site")
         seen.append(visible("out/site"))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from evalkit.errors import FileError, UsageError, quoted, unknown
@@ -43,6 +44,11 @@ def _tasks_in(place: Path) -> list[Task]:
 
 
 def built_in_tasks() -> list[Task]:
+    return list(_built_in_tasks())
+
+
+@cache
+def _built_in_tasks() -> list[Task]:
     return _tasks_in(bundled("data_cards"))
 
 

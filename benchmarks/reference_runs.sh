@@ -31,7 +31,7 @@ ordinal() {
   run "" ordinal-dater --task sotu-decade --task sotu-year
 }
 schnitzler() {
-  for recipe in majority median-year tfidf-lr svm-ngrams ordinal-dater; do
+  for recipe in majority median-year tfidf-lr svm-ngrams sbert-entities ordinal-dater; do
     run "" $recipe --task=schnitzler-{1,2,3}{a,b}
   done
 }

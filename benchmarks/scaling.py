@@ -115,8 +115,9 @@ def prepare(size: int) -> None:
         csv.writer(file).writerows([["id", "year", "text", "ship", "port", "owner", "translation"], *rows])
     for name, texts in {"some": [row[2] for row in rows[::50]], "few": [row[2][:40] for row in rows[::500]]}.items():
         Path(f"{name}.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    dates = evalkit.new_task("tasks/dates", "dating", "corpus.csv", step=10)
+    evalkit.new_task("tasks/dates", "dating", "corpus.csv", step=10)
     qa = evalkit.add_task("tasks/dates", "qa", kind="qa", questions=dict.fromkeys(["ship", "port", "owner"], "?"))
+    dates = evalkit.get_task("dates")
     with Path("some.csv").open("w") as file:
         csv.writer(file).writerows([["year", "text"], *([row[1], row[2][::-1]] for row in rows[::20])])
     Path("sent").mkdir()

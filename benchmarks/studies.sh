@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The papers' studies, at sizes that two CPU cores can run: studies.sh [STUDY]... It writes to the current folder.
 set -euo pipefail
-size=${SIZE:-661} # of the French study's training set: half of train, and as many as the test set has. All is 1322.
+size=${SIZE:-1322} # the most adverts that the French study takes of a split; this is all of train
 
 corpora() {
   evalkit data stats dadoeval-1a dadoeval-1b --split test --per-class 20 --plot genres.svg

@@ -14,7 +14,7 @@ from evalkit.notices import notify
 from evalkit.places import home
 from evalkit.tasks.definition import Task
 from evalkit.tasks.document import Document, encode_documents
-from evalkit.tasks.registry import TasksDir, current_folder, get_task
+from evalkit.tasks.registry import TasksDir, current_folder, get_task, read_tasks
 
 _DECODER = msgspec.json.Decoder(Document)
 
@@ -51,6 +51,8 @@ def cached_part(task: Task, part: str) -> list[Document] | None:
         if task.corpus.reader:
             notify(f"{path} is damaged, and is made again.")
             return None
+        if read_tasks(task.folder)[0].corpus.parts.get(part) != expected:
+            raise DataError(f"{task.folder} has changed since this Task was read; get it again with `get_task`.")
         fix = "A released split never changes: restore it, or make a new version with `evalkit task new --version`"
         raise FileError.at(path, None, f"its digest is {digest}, but the task's is {expected.sha256}. {fix}")
     return parse_part(Source(str(path), data))

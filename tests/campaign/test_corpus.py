@@ -270,3 +270,10 @@ def test_a_kill_at_any_step_leaves_the_old_state_or_the_new(command):
         seen.append(state())
         assert seen[-1] in (old, made), step
     assert old in seen and (made in seen or command == "new") and old != made == state()
+
+
+def test_a_task_that_was_read_before_its_folder_changed_says_so():
+    before = evalkit.new_task("log", "dating", HARBOUR)
+    evalkit.add_task("log", "log-ships", kind="qa")
+    with pytest.raises(evalkit.DataError, match="get it again"):
+        evalkit.load_split(before)

@@ -17,11 +17,10 @@ from board.steps import (
     rows,
     standings,
     statuses,
-    survives,
 )
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, cli_json, gold_run, refusal, spoilt_run, tree, write
+from support import cli, cli_json, gold_run, refusal, spoilt_run, survives, tree, write
 
 import evalkit
 from evalkit.board.names import shown, team_key

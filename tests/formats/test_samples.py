@@ -14,7 +14,7 @@ from evalkit.kinds.qa.labels import answered_documents
 
 pytestmark = pytest.mark.data
 
-FOLDER = Path(os.environ.get("EVALKIT_MIRROR", "absent")).parent / "documents"
+FOLDER = Path(os.environ.get("EVALKIT_MIRROR", "absent")).resolve().parent / "documents"
 EXPECTED = json.loads((FOLDER / "expected.json").read_bytes()) if FOLDER.is_dir() else {}
 
 # What each refusal must name.

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from evalkit.corpora.batches import sized_batches
 from evalkit.notices import progress
 from evalkit.tasks.document import hashed
 
@@ -116,19 +117,6 @@ def _runs(text: str, length: int) -> Runs:
     return (mixed >> np.uint64(32)).astype(np.uint32)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in progress(texts, "Comparing", unit=" texts", delay=0.5):
-        batch.append(text)
-        size += len(text)
-        if size >= BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _sketches(texts: Sequence[str], length: int) -> Runs:
     """For each text and multiplier, the least product with one of its runs."""
     sizes = np.array([len(text) for text in texts])
@@ -136,7 +124,7 @@ def _sketches(texts: Sequence[str], length: int) -> Runs:
     highest = np.uint32(share * 0xFFFFFFFF)
     sketches = np.empty((len(texts), len(_MULTIPLIERS)), np.uint32)
     rows = iter(sketches)
-    for batch in _batches(texts):
+    for batch in sized_batches(progress(texts, "Comparing", unit=" texts", delay=0.5), len, BATCH):
         runs = _runs("".join(batch), length)
         start = 0
         for text in batch:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack, get_args
 import msgspec
 
 from evalkit.corpora.account import Account, Causes, Place
+from evalkit.corpora.batches import sized_batches
 from evalkit.corpora.layout import Layout, LayoutOptions
 from evalkit.corpora.user_files import DocumentsLike, iter_documents, name_of
 from evalkit.errors import DataError, Fault, FileError, quoted, unknown
@@ -148,7 +149,7 @@ def _refuse_unclear_checks(name: str, spool: Spool, header: Header) -> None:
 def _find(spool: Spool, columns: AnyColumns, header: Header, kept: Progress) -> None:
     lost = Causes()
     with progress(None, "Predicting", total=spool.count, unit=" documents") as bar:
-        for batch in _batches(spool.held()):
+        for batch in sized_batches(spool.held(), lambda held: len(held.text) + 100, BATCH):
             found = _findings([held.text for held in batch if held.text.strip()], columns, kept)
             for held in batch:
                 for value in _settle(held, found.get(held.text), spool, columns, header):
@@ -181,17 +182,3 @@ def _findings(texts: list[str], columns: AnyColumns, kept: Progress) -> dict[str
     made = [msgspec.json.encode(finding) for finding in columns.find(new)] if new else []
     kept.keep(new, made)
     return known | dict(zip(new, made, strict=True))
-
-
-def _batches(documents: Iterator[Held]) -> Iterator[list[Held]]:
-    batch: list[Held] = []
-    size = 0
-    for held in documents:
-        batch.append(held)
-        size += len(held.text) + 100
-        if size >= BATCH:
-            yield batch
-            batch = []
-            size = 0
-    if batch:
-        yield batch

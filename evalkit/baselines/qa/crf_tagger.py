@@ -22,6 +22,7 @@ from evalkit.baselines.qa.crf_rules import Trial, decision_rules, trial
 from evalkit.baselines.qa.crf_saved import Learnt, read_learnt, write_learnt
 from evalkit.baselines.qa.crf_values import ranked_values
 from evalkit.corpora.align import Aligner
+from evalkit.corpora.batches import sized_batches
 from evalkit.corpora.splits import folds
 from evalkit.errors import UsageError, some
 from evalkit.kinds.qa.extraction import Extraction, Found
@@ -149,7 +150,7 @@ def _mark(tags: Tags, tokens: TokenStream, number: int, gold: Sequence[Span], al
 
 def _values(learnt: Learnt, texts: Sequence[str]) -> Iterator[dict[str, list[Found]]]:
     """For each text, the likely values of each attribute that has a chain."""
-    for batch in _batches(texts):
+    for batch in sized_batches(texts, lambda text: len(text) + 1, BATCH):
         tokens = token_stream(batch)
         columns = feature_columns(tokens, learnt.lexicon.grades(tokens), learnt.vocabulary)
         found = {
@@ -158,16 +159,3 @@ def _values(learnt: Learnt, texts: Sequence[str]) -> Iterator[dict[str, list[Fou
         }
         for number in range(len(batch)):
             yield {attribute: rows[number] for attribute, rows in found.items()}
-
-
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

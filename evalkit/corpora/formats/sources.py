@@ -16,6 +16,7 @@ from evalkit.corpora.formats.protocol import Intake, SourceDocument
 from evalkit.corpora.formats.records import PlacedRecord
 from evalkit.files.records import InMemory, memory_records
 from evalkit.files.source import PathLike, Source, folder_files, read_source
+from evalkit.tasks.submission import plain_value
 
 
 def source_documents(source: PathLike | InMemory, intake: Intake, find_labels: bool) -> Iterable[SourceDocument]:
@@ -26,14 +27,9 @@ def source_documents(source: PathLike | InMemory, intake: Intake, find_labels: b
     else:
         intake.account.formats["records"] += 1
         records = memory_records(source, "text")
-        placed = (PlacedRecord("<records>", n, {str(key): _plain(one[key]) for key in one}) for n, one in records)
+        placed = (PlacedRecord("<records>", n, {str(key): plain_value(one[key]) for key in one}) for n, one in records)
         documents = read_records(placed, intake)
     return with_labels(documents, labels, intake) if labels else documents
-
-
-def _plain(value: object) -> object:
-    """A DataFrame's cell may hold NumPy's array or number."""
-    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _stored_documents(

@@ -47,12 +47,12 @@ def locate_with_offsets(finder: ValueFinder, values: str, offsets: str) -> Locat
         return Located()
     places = [(int(start), int(end)) for start, end in _OFFSETS.findall(offsets)]
     stated = [span for start, end in places if end <= len(finder.text) and (span := trimmed(finder.text, start, end))]
-    if _folded(" | ".join(span.text for span in stated)) == _folded(values):
+    if folded(" | ".join(span.text for span in stated)) == folded(values):
         return Located(tuple(dict.fromkeys(stated)))
     parts = [part for part in values.split("|") if part.strip()]
     found = []
     for number, part in enumerate(parts):
-        if span := next((one for one in stated if _folded(one.text) == _folded(part)), None):
+        if span := next((one for one in stated if folded(one.text) == folded(part)), None):
             stated.remove(span)
             found.append(Located((span,)))
         else:
@@ -98,7 +98,7 @@ def is_in_place(span: Span, text: str) -> bool:
     return span.start is not None and 0 <= span.start <= len(text) and text.startswith(span.text, span.start)
 
 
-def _folded(words: str) -> str:
+def folded(words: str) -> str:
     return " ".join(words.split())
 
 

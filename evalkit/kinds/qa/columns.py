@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from evalkit.corpora.values import ValueFinder
 from evalkit.files.render import Cell
 from evalkit.kinds.columns import SEPARATOR, Earlier, Kept, ModelColumns
-from evalkit.kinds.qa.cells import is_changed, locate_with_offsets
+from evalkit.kinds.qa.cells import folded, is_changed, locate_with_offsets
 from evalkit.kinds.qa.confidence import calibrated, calibration_of
 from evalkit.kinds.qa.extraction import Extraction, Extracts, Found
 from evalkit.kinds.qa.numbers import asks_for_a_number, number_in
@@ -88,7 +88,7 @@ class QaColumns(ModelColumns[Extractions]):
         """With no value, the confidence is that there is none."""
         cells: dict[str, Cell] = {}
         for name, extraction in finding.items():
-            values = [_folded(text[span.start : span.end]) for span in extraction.spans]
+            values = [folded(text[span.start : span.end]) for span in extraction.spans]
             cells[name] = SEPARATOR.join(values)
             if self._is_numeric(name):
                 cells[f"{name}_number"] = _joined(number_in(value, self.task.language) for value in values)
@@ -104,11 +104,11 @@ class QaColumns(ModelColumns[Extractions]):
         rows: list[dict[str, Cell]] = []
         for name, extraction in finding.items():
             for start, end, confidence in extraction.spans:
-                value = _folded(text[start:end])
+                value = folded(text[start:end])
                 row: dict[str, Cell] = {"attribute": name, "value": value, "start": start, "end": end}
                 row["number"] = number_in(value, self.task.language) if self._is_numeric(name) else None
                 row[self._certainty] = None if confidence is None else round(confidence, 2)
-                row["context"] = _folded(text[max(start - CONTEXT, 0) : end + CONTEXT])
+                row["context"] = folded(text[max(start - CONTEXT, 0) : end + CONTEXT])
                 rows.append(row)
         return rows
 
@@ -144,10 +144,6 @@ def _found(span: Span) -> Found:
 def _confidences(extraction: Extraction) -> list[float]:
     given = [span.confidence for span in extraction.spans] or [extraction.no_answer_probability]
     return [confidence for confidence in given if confidence is not None]
-
-
-def _folded(words: str) -> str:
-    return " ".join(words.split())
 
 
 def _joined(numbers: Iterable[int | float | None]) -> Cell:
